@@ -1,0 +1,1 @@
+"""Censorship forecasts, and whether to believe them."""

@@ -1,0 +1,108 @@
+"""Tables from raw files to country-days."""
+
+from voidly_assets.tables.declaration import BLOCKED, COUNTRY, DAY, MEASURED, Column, Table
+
+SOURCE = Column("source", "VARCHAR", "Who measured: `ooni`, `censored_planet`, …")
+HOUR = Column("hour", "TIMESTAMP", "Start of the UTC hour")
+
+RAW_FILES = Table(
+    "raw_files",
+    "Every file offered to the pipeline. Each is kept unchanged in `raw/`, under its hash.",
+    (
+        Column("folder", "VARCHAR", "Inbox folder, which decides the reader"),
+        Column("path", "VARCHAR", "Path within the inbox"),
+        Column("sha256", "VARCHAR", "Hash of the content"),
+        Column("size", "BIGINT", "Bytes"),
+        Column("saved_at", "TIMESTAMP", "When it was saved or fetched; newer counts replace older ones"),
+    ),
+    key=("path",),
+)
+REJECTED_FILES = Table(
+    "rejected_files",
+    "Files that were set aside whole, and single rows dropped from curated lists.",
+    (
+        Column("path", "VARCHAR", "Path within the inbox"),
+        Column("line", "BIGINT", "Line at fault, where there is one", nullable=True),
+        Column("reason", "VARCHAR", "The cause"),
+    ),
+)
+AS_OF = Table(
+    "as_of",
+    "The day that these tables describe. Nothing later is in any of them.",
+    (Column("as_of", "DATE", "Last day of evidence used"),),
+)
+COUNTRY_DAY = Table(
+    "country_day",
+    "Counts per source, country and day. For OONI, web_connectivity. A missing day is unknown.",
+    (
+        SOURCE,
+        COUNTRY,
+        DAY,
+        MEASURED,
+        BLOCKED,
+        Column("rate", "DOUBLE", "Blocked share; null with too few measurements", nullable=True),
+    ),
+    key=("source", "country", "day"),
+)
+SERIES_DAY = Table(
+    "series_day",
+    "The watched source's daily counts by test, site category, watched domain and blocking method.",
+    (
+        COUNTRY,
+        DAY,
+        Column("dimension", "VARCHAR", "`test`, `category`, `domain` or `method`"),
+        Column("name", "VARCHAR", "Which one, such as `telegram`, `NEWS`, `twitter.com` or `dns`"),
+        MEASURED,
+        BLOCKED,
+    ),
+    key=("country", "day", "dimension", "name"),
+)
+COUNTRY_HOUR = Table(
+    "country_hour", "Hourly OONI counts.", (COUNTRY, HOUR, MEASURED, BLOCKED), key=("country", "hour")
+)
+IODA_SIGNALS = Table(
+    "ioda_signals",
+    "Hourly means of IODA's connectivity signals. A missing hour is unknown.",
+    (
+        COUNTRY,
+        HOUR,
+        Column("signal", "VARCHAR", "IODA data source, such as `bgp`"),
+        Column("value", "DOUBLE", "Mean level"),
+    ),
+    key=("country", "hour", "signal"),
+)
+ASN_DAY = Table(
+    "asn_day",
+    "Daily counts per network, by domain where the evidence has domains. No measurement counts twice.",
+    (
+        SOURCE,
+        COUNTRY,
+        DAY,
+        Column("asn", "BIGINT", "Autonomous system number"),
+        Column("domain", "VARCHAR", "Domain tested", nullable=True),
+        MEASURED,
+        BLOCKED,
+    ),
+)
+CURATED_INCIDENTS = Table(
+    "curated_incidents",
+    "Incidents from curated lists, each once.",
+    (
+        Column("origin", "VARCHAR", "The list's name"),
+        COUNTRY,
+        Column("start_day", "DATE", "First day"),
+        Column("end_day", "DATE", "Last day, if known by the as-of day", nullable=True),
+        Column("known_at", "DATE", "First day on which it could be known"),
+        Column("kind", "VARCHAR", "`shutdown`, or `report` for an OONI finding"),
+        Column("evidence", "VARCHAR", "The list's title, area or cause", nullable=True),
+    ),
+)
+CURATED_COVERAGE = Table(
+    "curated_coverage",
+    "The years that each shutdown list covers. Outside them, no entry does not mean no shutdown.",
+    (Column("origin", "VARCHAR", "The list's name"), Column("year", "INTEGER", "A calendar year")),
+    key=("origin", "year"),
+)
+ELECTIONS = Table(
+    "elections", "National election days, future ones included.", (COUNTRY, DAY), key=("country", "day")
+)
