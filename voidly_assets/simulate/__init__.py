@@ -1,0 +1,1 @@
+"""A seeded, invented world, written as the files that the real sources serve."""
