@@ -1,7 +1,35 @@
 """Thresholds of the incident detector."""
 
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from voidly_assets.settings.forecast import Share
 from voidly_assets.settings.section import Section
 
 
 class DetectorSettings(Section):
-    pass
+    baseline_days: int = Field(28, ge=7)
+    """How far back a series' usual rate and a country's usual volume look."""
+    min_history_days: int = Field(4, ge=2, le=7)
+    """Days of evidence that a series or country needs before it is judged."""
+    min_measurements: PositiveInt = 10
+    """Measurements that a series needs on a day to be judged."""
+    min_rise: Share = 0.10
+    """How far above its usual rate a series must be to raise an alarm."""
+    deviations: PositiveFloat = 3.5
+    """The same, in standard deviations of its sampling and day-to-day noise."""
+    settle_days: int = Field(3, ge=2)
+    """Two alarms within this many days open an incident, and this many days without a sign close it."""
+    max_days: PositiveInt = 28
+    """Days after which a block that stays is the new normal, and its incident ends."""
+    min_countries: int = Field(4, ge=2)
+    """Countries needed to tell a local event from a worldwide one."""
+    worldwide_share: Share = 0.25
+    """Share of the other countries whose rising or falling silent together is a measurement fault."""
+    busy_measurements: PositiveInt = 100
+    """Measurements that a country must have had on every recent day for its silence to count."""
+    silent_share: Share = 0.02
+    """Share of its usual volume at or below which a country is silent."""
+    max_blackout_days: PositiveInt = 7
+    """Days after which silence is taken as missing data rather than a blackout."""
+    match_days: PositiveInt = 3
+    """How far from a listed shutdown's start a detected incident may start and still match it."""

@@ -2,6 +2,8 @@
 
 from voidly_assets.tables.declaration import COUNTRY, Column, Table
 
+DETECTED = "detected"
+
 INCIDENTS = Table(
     "incidents",
     "Incidents found in the evidence, beside those of curated lists.",
