@@ -53,10 +53,12 @@ CREDITS = (
 def credits_for(paths_or_sources: Iterable[str]) -> list[Credit]:
     """The credit of each source that is named, alone or within a path such as `raw_files.path`.
 
-    Simulated files imitate a source without coming from it, so they earn it no credit.
+    A simulated inbox imitates the sources without coming from them, so it credits none.
 
     >>> [credit.source for credit in credits_for(["ioda", "incidents/KeepItOn_2020.csv"])]
     ['ioda', 'keepiton']
     """
-    named = "\n".join(text.lower() for text in paths_or_sources if "/simulated_" not in text)
+    named = "\n".join(paths_or_sources).lower()
+    if "/simulated_" in named:
+        return []
     return [credit for credit in CREDITS if re.search(rf"(?<![a-z]){credit.source}(?![a-z])", named)]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from voidly_assets.files import plain, replacing, write_text
 from voidly_assets.simulate import witnesses
 from voidly_assets.simulate.episodes import DOMAINS
+from voidly_assets.simulate.networks import write_networks
 from voidly_assets.simulate.ooni import daily_rows, hourly_rows
 from voidly_assets.simulate.world import World
 
@@ -32,6 +33,9 @@ def write_inbox(world: World, inbox: Path) -> None:
     _write_list(inbox / "incidents/simulated_shutdowns.csv", witnesses.shutdown_list(world))
     _write_list(inbox / "elections/simulated_elections.csv", witnesses.election_list(world))
     _write_list(inbox.parent / TRUTH_FILE, world.truth)
+    settings = world.settings
+    if settings.networks:
+        write_networks(inbox, world.countries, settings.last_day, settings.seed, settings.networks)
 
 
 def _write_ooni(world: World, folder: Path) -> None:

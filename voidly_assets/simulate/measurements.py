@@ -99,19 +99,18 @@ def _blocks(
     settings: DemoSettings, places: Places, plot: Plot, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """The share truly blocked of each site and test, and each method's share of the web."""
-    sites, tests, methods = (
-        np.zeros((settings.countries, settings.days, len(names))) for names in (SITES, TESTS, METHODS)
-    )
+    shape = settings.countries, settings.days
+    sites, tests, methods = (np.zeros((*shape, len(names))) for names in (SITES, TESTS, METHODS))
     standing = places.censors[rng.random(len(places.censors)) < 0.5] if settings.predictable else ()
     for place in standing:
-        share = (rng.random(len(SITES)) < 0.25) * rng.uniform(0.1, 0.6, len(SITES))
+        share: Floats = (rng.random(len(SITES)) < 0.25) * rng.uniform(0.1, 0.6, len(SITES))
         share[len(CATEGORIES) :] = (rng.random(len(DOMAINS)) < 0.12) * BLOCKED_OUTRIGHT
         sites[place] = share
         tests[place] = (rng.random(len(TESTS)) < 0.1) * BLOCKED_OUTRIGHT
         methods[place, :, rng.integers(len(METHODS))] = share @ SITE_SHARES
     for episode in plot.episodes:
         during = episode.place, episode.span
-        share = episode.strength * np.isin(SITES, episode.categories)
+        share = np.where(np.isin(SITES, episode.categories), episode.strength, 0.0)
         share += BLOCKED_OUTRIGHT * np.isin(SITES, episode.domains)
         sites[during] += (1 - sites[during]) * share
         tests[during] += (1 - tests[during]) * BLOCKED_OUTRIGHT * np.isin(TESTS, episode.platforms)

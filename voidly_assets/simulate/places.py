@@ -49,7 +49,8 @@ def draw_places(settings: DemoSettings, rng: np.random.Generator) -> Places:
         return Places(codes, np.full(count, 5000.0), np.full(count, 1 / count), leader, leader + 1)
 
     thin = round(count * THINLY_MEASURED_SHARE)
-    volume = rng.permutation(np.r_[np.geomspace(20, 120, thin), np.geomspace(600, 200_000, count - thin)])
+    volume = np.r_[np.geomspace(20, 120, thin), np.geomspace(600, 200_000, count - thin)]
+    rng.shuffle(volume)
     censors = rng.permutation(count) < CENSORING_SHARE * count
     appetite = censors * rng.gamma(2.5, size=count)
     pair = [leader, leader + 1]

@@ -1,0 +1,58 @@
+"""IODA's hourly connectivity signals and its outage events."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time
+from functools import partial
+
+from voidly_assets.live.client import Client, Refused, Reply, Transient
+from voidly_assets.live.series import Page, Series, Window, batches, countries
+from voidly_assets.settings import Settings
+
+# Not `gtr-norm`: it is scaled by the maximum of the window asked for, which leaks the future.
+SIGNALS = ("bgp", "ping-slash24", "merit-nt")
+HOUR = 3600
+PAGE_SIZE = 500
+MOST_PAGES = 100
+
+
+def series(settings: Settings) -> list[Series]:
+    days, codes = settings.live.hourly_days, countries(settings)
+    signals = [Series(name, partial(_signal, name, codes), days, 90, scope=codes) for name in SIGNALS]
+    return [*signals, Series("events", _events, days, 90)]
+
+
+def _signal(name: str, codes: Sequence[str], client: Client, window: Window) -> Iterator[Page]:
+    until = _epoch(window.stop)
+    for batch in batches(codes):
+        start = _epoch(window.first)
+        while start < until:
+            params = {"from": start, "until": until, "datasource": name, "maxPoints": (until - start) // HOUR}
+            reply = client.ask(f"/signals/raw/country/{','.join(batch)}", _check_signals, params=params)
+            ends = [found["until"] for entity in reply.field("data") for found in entity]
+            if ends:
+                yield Page(f"ioda/{name}_{batch[0]}-{batch[-1]}_{start}_{until}.json", reply.body)
+            # A series can stop early at a storage boundary: go on from there.
+            start = min((hour for end in ends if (hour := end - end % HOUR) > start), default=until)
+
+
+def _check_signals(reply: Reply) -> None:
+    # No data is `[[]]`; a bare `[]` is a backend failure.
+    if not reply.field("data"):
+        raise reply.error(Transient)
+
+
+def _events(client: Client, window: Window) -> Iterator[Page]:
+    params = {"from": _epoch(window.first), "until": _epoch(window.stop) - 1, "limit": PAGE_SIZE}
+    for page in range(MOST_PAGES):
+        query = {**params, "entityType": "country", "page": page}
+        reply = client.ask("/outages/events", lambda reply: reply.field("data"), params=query)
+        if events := reply.field("data"):
+            yield Page(f"ioda/events_{window}_{page}.json", reply.body)
+        # Nothing says that a reply was cut at the limit, so only a short page is the last.
+        if len(events) < PAGE_SIZE:
+            return
+    raise Refused(f"over {MOST_PAGES} pages of events")
+
+
+def _epoch(day: date) -> int:
+    return int(datetime.combine(day, time(), UTC).timestamp())
