@@ -42,7 +42,9 @@ def _scans(settings: Settings, client: Client, window: Window) -> Iterator[Page]
 def _country_names(client: Client, dates: dict[str, str], watched: tuple[str, ...]) -> dict[str, str]:
     """The dashboard answers any spelling but its own with no rows, so ask it how it spells them."""
     field = "interferenceRateByCountry"
-    listed = {row["country"] for row in _query(client, COUNTRIES, field, range=dates).field("data", field)}
+    listed = {
+        row.get("country") for row in _query(client, COUNTRIES, field, range=dates).field("data", field)
+    }
     names = {}
     for name in sorted(filter(None, listed)):
         with suppress(ValueError):

@@ -1,6 +1,7 @@
 """IODA's hourly connectivity signals and its outage events."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import partial
 
@@ -27,18 +28,19 @@ def _signal(name: str, codes: Sequence[str], client: Client, window: Window) -> 
         start = _epoch(window.first)
         while start < until:
             params = {"from": start, "until": until, "datasource": name, "maxPoints": (until - start) // HOUR}
-            reply = client.ask(f"/signals/raw/country/{','.join(batch)}", _check_signals, params=params)
-            ends = [found["until"] for entity in reply.field("data") for found in entity]
-            if ends:
+            reply = client.ask(f"/signals/raw/country/{','.join(batch)}", _ends, params=params)
+            if ends := _ends(reply):
                 yield Page(f"ioda/{name}_{batch[0]}-{batch[-1]}_{start}_{until}.json", reply.body)
             # A series can stop early at a storage boundary: go on from there.
             start = min((hour for end in ends if (hour := end - end % HOUR) > start), default=until)
 
 
-def _check_signals(reply: Reply) -> None:
-    # No data is `[[]]`; a bare `[]` is a backend failure.
-    if not reply.field("data"):
-        raise reply.error(Transient)
+def _ends(reply: Reply) -> list[int]:
+    """Where each series in the reply stops. No data is `[[]]`; a bare `[]` is a backend failure."""
+    with suppress(LookupError, TypeError, ValueError):
+        if entities := reply.field("data"):
+            return [int(found["until"]) for entity in entities for found in entity]
+    raise reply.error(Transient)
 
 
 def _events(client: Client, window: Window) -> Iterator[Page]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    Field,
     HttpUrl,
     NonNegativeFloat,
     NonNegativeInt,
@@ -32,7 +33,7 @@ class LiveSettings(Section):
     """Folder that holds CAIDA's public datasets."""
     wikidata_url: BaseUrl = "https://query.wikidata.org"
     """Base of Wikidata's query service."""
-    contact: Annotated[str, AfterValidator(lambda text: text.encode("ascii").decode())] = ""
+    contact: str = Field(default="", pattern="^[ -~]*$")
     """Your e-mail or web address, sent in the User-Agent, as Wikidata asks."""
 
     since: date | None = None

@@ -110,7 +110,7 @@ def _blackout(episode: Episode) -> Episode:
 
 def _sweeps(settings: DemoSettings, places: Places, rng: np.random.Generator) -> Iterator[Episode]:
     """Blocks of everything by every method, so that even a small world has events in each series."""
-    candidates = np.flatnonzero(places.busy & (places.appetite > 0))
+    candidates = np.flatnonzero(places.busy & (places.appetite > 0) & ~places.standing)
     for latest in range(settings.days - 7, 4, -SWEEP_EVERY_DAYS):
         place, start = int(rng.choice(candidates)), latest - int(rng.integers(4))
         days, strength = int(rng.integers(2, 5)), rng.uniform(0.4, 0.7)

@@ -101,8 +101,7 @@ def _blocks(
     """The share truly blocked of each site and test, and each method's share of the web."""
     shape = settings.countries, settings.days
     sites, tests, methods = (np.zeros((*shape, len(names))) for names in (SITES, TESTS, METHODS))
-    standing = places.censors[rng.random(len(places.censors)) < 0.5] if settings.predictable else ()
-    for place in standing:
+    for place in np.flatnonzero(places.standing):
         share: Floats = (rng.random(len(SITES)) < 0.25) * rng.uniform(0.1, 0.6, len(SITES))
         share[len(CATEGORIES) :] = (rng.random(len(DOMAINS)) < 0.12) * BLOCKED_OUTRIGHT
         sites[place] = share

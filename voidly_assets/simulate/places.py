@@ -25,6 +25,8 @@ class Places:
     """Web measurements on a typical day."""
     appetite: NDArray[np.float64]
     """Each country's share of the world's episodes; zero where nobody censors."""
+    standing: NDArray[np.bool_]
+    """Where some sites and apps are blocked all the time."""
     leader: int
     follower: int
     """A neighbour that tends to block a few days after the leader."""
@@ -46,7 +48,8 @@ def draw_places(settings: DemoSettings, rng: np.random.Generator) -> Places:
     codes = tuple([*paired, *others][:count])
     leader = 2 * int(rng.integers(min(count, len(paired)) // 2))
     if not settings.predictable:
-        return Places(codes, np.full(count, 5000.0), np.full(count, 1 / count), leader, leader + 1)
+        alike = np.full(count, 5000.0), np.full(count, 1 / count), np.full(count, False)
+        return Places(codes, *alike, leader, leader + 1)
 
     thin = round(count * THINLY_MEASURED_SHARE)
     volume = np.r_[np.geomspace(20, 120, thin), np.geomspace(600, 200_000, count - thin)]
@@ -56,4 +59,6 @@ def draw_places(settings: DemoSettings, rng: np.random.Generator) -> Places:
     pair = [leader, leader + 1]
     volume[pair] = np.maximum(volume[pair], 2 * BUSY_VOLUME)
     appetite[pair] = appetite.max(), 1.0
-    return Places(codes, volume, appetite / appetite.sum(), leader, leader + 1)
+    standing = censors & (rng.random(count) < 0.5)
+    standing[pair] = False
+    return Places(codes, volume, appetite / appetite.sum(), standing, leader, leader + 1)
