@@ -13,6 +13,7 @@ FULL_DAY = 30
 PRIOR_VARIANCE = 0.1**2
 # One wild day may teach only this many deviations, or it would hide the next month's events.
 CLIP = 3.0
+TINY = 1e-9
 
 
 def to_angle(rate: np.ndarray) -> np.ndarray:
@@ -32,23 +33,22 @@ def usual_and_noise(
     of an event do not vouch for the next.
     """
     lag, keep = settings.settle_days, 1 - 1 / settings.baseline_days
+    enough = 0.999 * sum(keep**age for age in range(settings.min_history_days))
     weights = measured / (measured + FULL_DAY)
     sampling = 0.25 / np.maximum(measured, 1)
     usual, variance = np.zeros_like(angle), np.full_like(angle, np.inf)
-    mean, weight, excess, seen = np.zeros((4, *angle.shape[1:]), np.float32)
-    for day in range(len(angle)):
+    mean, weight, excess, days_seen = np.zeros((4, *angle.shape[1:]), np.float32)
+    for day in range(len(angle) - lag):
+        limit = CLIP * np.sqrt(variance[day + lag - 1] + sampling[day])
+        error = np.minimum(np.maximum(angle[day] - mean, -limit), limit)
+        # An error says something of the noise only as far as the mean was known.
+        excess = keep * excess + weights[day] * (error**2 - sampling[day]) * weight / (weight + 1)
+        weight = keep * weight + weights[day] + TINY
+        mean += error * weights[day] / weight
+        days_seen = keep * days_seen + (measured[day] > 0)
+
         spread = (np.maximum(excess, 0) + PRIOR_VARIANCE) / (weight + 1)
-        limit = CLIP * np.sqrt(spread + sampling[day])
-        known = seen >= settings.min_history_days * keep**settings.baseline_days
-        error = angle[day] - mean
-        error = np.where(known, np.minimum(np.maximum(error, -limit), limit), error)
-        excess = keep * excess + weights[day] * (error**2 - sampling[day]) * (weight / (weight + 1e-0))
-        weight = keep * weight + weights[day]
-        seen = keep * seen + (measured[day] > 0)
-        mean = mean + error * weights[day] / np.maximum(weight, 1e-9)
-        if day + lag < len(angle):
-            usual[day + lag] = mean
-            spread = (np.maximum(excess, 0) + PRIOR_VARIANCE) / (weight + 1)
-            doubt = (spread + 0.25 / FULL_DAY) / np.maximum(weight, 1e-9)
-            variance[day + lag] = np.where(seen >= settings.min_history_days - 0.5, spread + doubt, np.inf)
+        doubt_of_mean = (spread + 0.25 / FULL_DAY) / weight
+        usual[day + lag] = mean
+        np.copyto(variance[day + lag], spread + doubt_of_mean, where=days_seen >= enough)
     return usual, np.sqrt(variance + sampling)

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from voidly_assets.detection.baseline import to_angle, to_rate, usual_and_noise
-from voidly_assets.detection.counts import TOTAL, Counts
+from voidly_assets.detection.counts import TOTAL, Counts, lately
 from voidly_assets.settings.detector import DetectorSettings
+
+# Countries take in a fault at different speeds, so it is remembered after most have.
+FAULT_MEMORY_DAYS = 7
+# A country that rises this many times as far as the others has an event of its own.
+BEYOND_A_FAULT = 3
 
 
 @dataclass(frozen=True)
@@ -15,12 +20,13 @@ class Blocking:
 
     rate: np.ndarray
     usual: np.ndarray
-    deviations: np.ndarray
+    strength: np.ndarray
+    """The rise, as a multiple of the deviations that an alarm needs."""
     judged: np.ndarray
     """It has enough measurements and history, and no worldwide fault."""
     alarm: np.ndarray
     confirmed: np.ndarray
-    """An alarm that repeats one of the last `settle_days`. A lone day is usually one broken probe."""
+    """An alarm that is repeated or overwhelming. A lone, modest one is usually a broken probe."""
 
 
 def find_blocking(counts: Counts, settings: DetectorSettings) -> Blocking:
@@ -29,42 +35,50 @@ def find_blocking(counts: Counts, settings: DetectorSettings) -> Blocking:
     usual_angle, noise = usual_and_noise(angle, counts.measured, settings)
     usual = to_rate(usual_angle)
     has_history = np.isfinite(noise)
-    usual[:, TOTAL] = np.maximum(usual[:, TOTAL], _usual_for_the_mix(counts, rate, usual, has_history))
+    judged = has_history & (counts.measured >= settings.min_measurements)
+    faulty = _worldwide(rate - usual, (angle - usual_angle) / noise, judged, settings)
+    judged &= ~faulty
+
+    # A category that is new, or up through a fault, must not lift the total into an alarm.
+    for_the_mix = _total_if(np.where(has_history & ~faulty, usual, rate), usual[:, TOTAL], counts)
+    usual[:, TOTAL] = np.maximum(usual[:, TOTAL], for_the_mix)
     usual_angle[:, TOTAL] = to_angle(usual[:, TOTAL])
 
-    deviations = (angle - usual_angle) / noise
-    judged = has_history & (counts.measured >= settings.min_measurements)
-    rise = rate - usual
-    stirred = judged & (deviations >= settings.deviations / 2) & (rise >= settings.min_rise / 2)
-    judged &= ~_worldwide(stirred, judged, settings)[:, :, None]
-    alarm = judged & (deviations >= settings.deviations) & (rise >= settings.min_rise)
-    return Blocking(rate, usual, deviations, judged, alarm, alarm & _lately(alarm, settings.settle_days - 1))
+    rise, deviations = rate - usual, (angle - usual_angle) / noise
+    strength = deviations / _deviations_needed(counts, settings)[:, None]
+    alarm = judged & (strength >= 1) & (rise >= settings.min_rise)
+    overwhelming = (strength >= 2) & (rise >= settings.one_day_rise)
+    confirmed = alarm & (overwhelming | lately(alarm, settings.settle_days - 1))
+    return Blocking(rate, usual, strength, judged, alarm, confirmed)
 
 
-def _usual_for_the_mix(
-    counts: Counts, rate: np.ndarray, usual: np.ndarray, has_history: np.ndarray
-) -> np.ndarray:
-    """The total that today's mix of categories would give if each were at its usual rate."""
-    expected, covered = np.zeros((2, *rate[:, TOTAL].shape), np.float32)
-    for series in counts.of("category"):
-        # A category tested for the first time has not risen.
-        own = np.where(has_history[:, series], usual[:, series], rate[:, series])
-        expected += counts.measured[:, series] * own
-        covered += counts.measured[:, series]
+def _deviations_needed(counts: Counts, settings: DetectorSettings) -> np.ndarray:
+    likely = [kind in ("total", "domain") or name in settings.usual_targets for kind, name in counts.series]
+    return np.where(likely, settings.deviations, settings.other_deviations).astype(np.float32)
+
+
+def _total_if(rates: np.ndarray, uncategorized_rate: np.ndarray, counts: Counts) -> np.ndarray:
+    """The total rate that each day's mix of categories would give at these rates."""
+    categories = counts.of("category")
+    measured = counts.measured[:, categories]
+    covered = measured.sum(axis=1)
     total = np.maximum(counts.measured[:, TOTAL], covered)
-    return np.asarray((expected + (total - covered) * usual[:, TOTAL]) / np.maximum(total, 1))
+    blocked = (measured * rates[:, categories]).sum(axis=1) + (total - covered) * uncategorized_rate
+    return np.asarray(blocked / np.maximum(total, 1))
 
 
-def _worldwide(stirred: np.ndarray, judged: np.ndarray, settings: DetectorSettings) -> np.ndarray:
-    """By day and series: too many countries rose together, today or lately, for censors to be the cause."""
-    rising = stirred.sum(axis=2)
-    fault = (rising >= settings.min_countries) & (rising - 1 >= settings.worldwide_share * judged.sum(axis=2))
-    return np.asarray(fault | _lately(fault, settings.baseline_days // 4))
-
-
-def _lately(flags: np.ndarray, days: int) -> np.ndarray:
-    """Whether the flag was up on any of the previous `days`."""
-    seen = np.zeros_like(flags)
-    for back in range(1, days + 1):
-        seen[back:] |= flags[:-back]
-    return seen
+def _worldwide(
+    rise: np.ndarray, deviations: np.ndarray, judged: np.ndarray, settings: DetectorSettings
+) -> np.ndarray:
+    """Cells that a fault can explain: too many countries rose together for censors to be the cause."""
+    stirred = judged & (deviations >= settings.deviations / 2)
+    others = judged.sum(axis=2) - 1
+    size = np.zeros(others.shape, np.float32)
+    # Half the rise is enough in twice the share, as noise would carry some of those over the line.
+    for scale in (2, 1):
+        rose = stirred & (rise >= settings.min_rise / scale)
+        rising = rose.sum(axis=2)
+        fault = (rising >= settings.min_countries) & (rising - 1 >= scale * settings.worldwide_share * others)
+        size[fault] = np.nanmedian(np.where(rose[fault], rise[fault], np.nan), axis=1)
+    size = np.maximum(size, lately(size, FAULT_MEMORY_DAYS))[:, :, None]
+    return np.asarray((size > 0) & (rise < BEYOND_A_FAULT * size))

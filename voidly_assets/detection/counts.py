@@ -56,3 +56,11 @@ def dense_counts(country_day: pd.DataFrame, series_day: pd.DataFrame, as_of: dat
         blocked.ravel()[cells] = frame["blocked"].to_numpy(np.float32)[used]
     days = np.arange(first, last + 1).astype("datetime64[D]")
     return Counts(days, series, list(countries), measured, blocked)
+
+
+def lately(values: np.ndarray, days: int) -> np.ndarray:
+    """The maximum over the previous `days`; for flags, whether any was up."""
+    most = np.zeros_like(values)
+    for back in range(1, days + 1):
+        np.maximum(most[back:], values[:-back], out=most[back:])
+    return most

@@ -23,8 +23,8 @@ class Opening:
     kind: str
     start: int
     evidence: str
-    lasts: np.ndarray
-    """For each day from that one on, whether its cause is still seen."""
+    still_blocked: np.ndarray
+    """The later days on which what opened it is still blocked."""
 
 
 def detect_incidents(
@@ -44,22 +44,21 @@ def detect_incidents(
 
 def _incidents(counts: Counts, settings: DetectorSettings) -> Iterator[tuple[object, ...]]:
     blocking, silence = find_blocking(counts, settings), find_silence(counts, settings)
-    signs = blocking.confirmed.any(axis=1) | silence.sudden
+    signs = blocking.confirmed.any(axis=1) | silence.blackout
     days = counts.days
     for country, code in enumerate(counts.countries):
         end = closed = -1
-        for known in np.flatnonzero(signs[:, country]).tolist():
+        sign_days = np.flatnonzero(signs[:, country])
+        for known in sign_days.tolist():
             if known < closed:
                 continue
-            if silence.sudden[known, country]:
-                opening = _blackout(counts, silence, country, known, settings)
+            if silence.blackout[known, country]:
+                opening = _blackout(counts, silence, country, known)
             else:
                 opening = _block(counts, blocking, country, known, settings)
             start = max(opening.start, end + 1)
-            active = signs[known : start + settings.max_days, country].copy()
-            lasts = opening.lasts[: len(active)]
-            active[: len(lasts)] |= lasts
-            end = known + _last_before_a_lull(active, settings.settle_days)
+            active = np.union1d(sign_days[sign_days >= known], opening.still_blocked)
+            end = _last_before_a_lull(active[active < start + settings.max_days], settings.settle_days)
             closed = end + settings.settle_days
             closed_at = days[closed] if closed < len(days) else None
             yield (
@@ -74,24 +73,19 @@ def _incidents(counts: Counts, settings: DetectorSettings) -> Iterator[tuple[obj
             )
 
 
-def _last_before_a_lull(active: np.ndarray, lull: int) -> int:
-    days = np.flatnonzero(active)
+def _last_before_a_lull(days: np.ndarray, lull: int) -> int:
     return int(days[np.argmax(np.diff(days, append=np.inf) > lull)])
 
 
-def _blackout(
-    counts: Counts, silence: Silence, country: int, day: int, settings: DetectorSettings
-) -> Opening:
-    ahead = slice(day, day + settings.max_blackout_days)
-    measured, usual = counts.measured[ahead, TOTAL, country], silence.usual[day, country]
-    evidence = f"possible blackout: {measured[0]:,.0f} measurements, usually {usual:,.0f} a day"
-    lasts = (measured <= settings.silent_share * usual) & silence.world_reports[ahead]
-    return Opening("blackout", day, evidence, lasts)
+def _blackout(counts: Counts, silence: Silence, country: int, day: int) -> Opening:
+    measured, usual = counts.measured[day, TOTAL, country], silence.usual[day, country]
+    evidence = f"possible blackout: {measured:,.0f} measured, usually {usual:,.0f} a day"
+    return Opening("blackout", day, evidence, np.array([], int))
 
 
 def _block(counts: Counts, blocking: Blocking, country: int, day: int, settings: DetectorSettings) -> Opening:
     series = np.flatnonzero(blocking.confirmed[day, :, country])
-    series = series[np.argsort(-blocking.deviations[day, series, country], kind="stable")]
+    series = series[np.argsort(-blocking.strength[day, series, country], kind="stable")]
     rate, usual = blocking.rate[day, series, country], blocking.usual[day, series, country]
     findings = [
         f"{' '.join(counts.series[index]).strip()}: {now:.0%} of "
@@ -102,8 +96,9 @@ def _block(counts: Counts, blocking: Blocking, country: int, day: int, settings:
         findings.append(f"and {len(series) - NAMED_SERIES} more")
 
     earliest = max(day - settings.settle_days + 1, 0)
-    start = earliest + int(blocking.alarm[earliest:day, series, country].any(axis=1).argmax())
+    start = earliest + int(blocking.alarm[earliest : day + 1, series, country].any(axis=1).argmax())
     # The baseline goes on learning, so the block is held against the level from before it.
     ahead = (slice(day, day + settings.max_days), series, country)
     still_up = blocking.judged[ahead] & (blocking.rate[ahead] >= (rate + usual) / 2)
-    return Opening("blocking", start, "; ".join(findings), 2 * still_up.sum(axis=1) >= len(series))
+    still_blocked = day + np.flatnonzero(still_up.mean(axis=1) >= 0.5)
+    return Opening("blocking", start, "; ".join(findings), still_blocked)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voidly_assets.detection.counts import TOTAL, Counts
+from voidly_assets.detection.counts import TOTAL, Counts, lately
 from voidly_assets.settings.detector import DetectorSettings
 
 # A country that sends this share of its usual volume is plainly online.
 ONLINE_SHARE = 0.25
+MIN_WITNESSES = 2
 
 
 @dataclass(frozen=True)
@@ -18,32 +19,36 @@ class Silence:
 
     usual: np.ndarray
     """Median daily volume."""
-    sudden: np.ndarray
-    """Silent today, after being busy on every recent day."""
-    world_reports: np.ndarray
-    """By day alone."""
+    blackout: np.ndarray
 
 
 def find_silence(counts: Counts, settings: DetectorSettings) -> Silence:
-    def recent(volume: pd.DataFrame) -> "pd.api.typing.Rolling":
-        return volume.shift().rolling(settings.baseline_days, min_periods=settings.min_history_days)
+    def recent(volume: np.ndarray, quantile: float, days: int = settings.baseline_days) -> np.ndarray:
+        window = pd.DataFrame(volume).shift().rolling(days, settings.min_history_days)
+        return np.asarray(window.quantile(quantile))
 
     measured = counts.measured[:, TOTAL]
     # Days before a country's first measurement are not silence.
-    volume = pd.DataFrame(measured).where(np.maximum.accumulate(measured, axis=0) > 0)
-    usual = recent(volume).median().to_numpy()
+    volume = np.where(np.maximum.accumulate(measured) > 0, measured, np.nan)
+    usual = recent(volume, 0.5)
     busy = usual >= settings.busy_measurements
-    others = busy.sum(axis=1) - 1
-    online = (busy & (measured >= ONLINE_SHARE * usual)).sum(axis=1)
-    world_reports = (online >= settings.min_countries - 1) & (
-        online > (1 - settings.worldwide_share) * others
-    )
+    world_reports = _world_reports(busy, measured >= ONLINE_SHARE * usual, settings)[:, None]
 
-    # A worldwide gap says nothing of how steady a country is.
-    volume.loc[~world_reports & (others >= 0)] = np.nan
-    steady = recent(volume).min().to_numpy() >= settings.busy_measurements
     # Where other tests still arrive, it is one export that is missing, not the country.
     tests = counts.measured[:, counts.of("test")].sum(axis=1)
-    tests_stopped = tests <= ONLINE_SHARE * recent(pd.DataFrame(tests)).mean().to_numpy()
-    silent = (measured <= settings.silent_share * usual) & tests_stopped
-    return Silence(usual, steady & silent & world_reports[:, None], world_reports)
+    silent = (measured <= settings.silent_share * usual) & (tests <= ONLINE_SHARE * recent(tests, 0.5))
+
+    # A worldwide gap says nothing of how dependable a country is.
+    volume[busy & ~world_reports & (measured < settings.busy_measurements)] = np.nan
+    dependable = recent(volume, 0, settings.dependable_days) >= settings.busy_measurements
+    dependable |= recent(volume, 0.25, settings.dependable_days) >= settings.very_busy_measurements
+    blackout = silent & world_reports & busy & dependable & ~lately(silent, 1)
+    for _ in range(settings.max_blackout_days - 1):
+        blackout |= silent & world_reports & lately(blackout, 1)
+    return Silence(usual, blackout)
+
+
+def _world_reports(busy: np.ndarray, online: np.ndarray, settings: DetectorSettings) -> np.ndarray:
+    """By day: were one busy country silent, enough of the others would be online to vouch for the source."""
+    witnesses, others = (busy & online).sum(axis=1), busy.sum(axis=1) - 1
+    return np.asarray((witnesses >= MIN_WITNESSES) & (witnesses >= (1 - settings.worldwide_share) * others))

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from voidly_assets.detection.detector import detect_incidents
+from voidly_assets.detection.score import score_detector
 from voidly_assets.pipeline.step import Run, Step, Summary, step
-from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_INCIDENTS, SERIES_DAY
-from voidly_assets.tables.incidents import INCIDENTS
+from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE, CURATED_INCIDENTS, SERIES_DAY
+from voidly_assets.tables.incidents import DETECTOR_SCORE, INCIDENTS
 
 
 def _watched_days(run: Run) -> pd.DataFrame:
@@ -31,4 +32,19 @@ def incidents(run: Run) -> Summary:
     )
 
 
-STEPS: list[Step] = [incidents]
+@step("evidence", deps=["incidents", "country_day", "curated_incidents"], tables=[DETECTOR_SCORE])
+def detector_score(run: Run) -> Summary:
+    """The detector against each curated shutdown list, beside what chance would give."""
+    found, coverage = run.store.read(INCIDENTS), run.store.read(CURATED_COVERAGE)
+    score = score_detector(found, _watched_days(run), coverage, run.as_of, run.settings.detector)
+    run.store.write(DETECTOR_SCORE, score)
+    return Summary(
+        {
+            f"{row['origin']} {row['measure']} {name}": row[name]
+            for row in score.dropna().to_dict("records")
+            for name in ("share", "share_by_chance")
+        }
+    )
+
+
+STEPS: list[Step] = [incidents, detector_score]

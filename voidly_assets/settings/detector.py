@@ -13,20 +13,33 @@ class DetectorSettings(Section):
     """Days of evidence that a series or country needs before it is judged."""
     min_measurements: PositiveInt = 10
     """Measurements that a series needs on a day to be judged."""
-    min_rise: Share = 0.10
+    min_rise: Share = 0.075
     """How far above its usual rate a series must be to raise an alarm."""
-    deviations: PositiveFloat = 3.5
-    """The same, in standard deviations of its sampling and day-to-day noise."""
-    settle_days: int = Field(3, ge=2)
+    deviations: PositiveFloat = 3.0
+    """The same, in standard deviations of its noise, for totals, domains and the usual targets."""
+    other_deviations: PositiveFloat = 5.0
+    """The same for any other category or test, where a rise is more often a broken site or probe."""
+    usual_targets: tuple[str, ...] = (
+        *("GRP", "COMT", "MMED", "NEWS", "POLR", "HUMR", "ANON"),
+        *("whatsapp", "telegram", "signal", "facebook_messenger"),
+    )
+    """Site categories and tests that censors go for in a crisis."""
+    one_day_rise: Share = 0.25
+    """A rise that opens an incident without a second alarm, if it also has twice the deviations."""
+    settle_days: int = Field(3, ge=2, le=7)
     """Two alarms within this many days open an incident, and this many days without a sign close it."""
-    max_days: PositiveInt = 28
+    max_days: int = Field(28, ge=7)
     """Days after which a block that stays is the new normal, and its incident ends."""
     min_countries: int = Field(4, ge=2)
-    """Countries needed to tell a local event from a worldwide one."""
+    """Countries that must rise together before it can be a worldwide fault."""
     worldwide_share: Share = 0.25
     """Share of the other countries whose rising or falling silent together is a measurement fault."""
     busy_measurements: PositiveInt = 100
     """Measurements that a country must have had on every recent day for its silence to count."""
+    dependable_days: int = Field(56, ge=7)
+    """How many days count as recent there."""
+    very_busy_measurements: PositiveInt = 2000
+    """With this many on three recent days in four, its silence counts even soon after another gap."""
     silent_share: Share = 0.02
     """Share of its usual volume at or below which a country is silent."""
     max_blackout_days: PositiveInt = 7

@@ -18,3 +18,18 @@ INCIDENTS = Table(
         Column("evidence", "VARCHAR", "What shows it, as of `known_at`", nullable=True),
     ),
 )
+DETECTOR_SCORE = Table(
+    "detector_score",
+    "How far detected incidents and each shutdown list agree on when something started.",
+    (
+        Column("origin", "VARCHAR", "The list's name"),
+        Column("measure", "VARCHAR", "`recall` counts listed starts; `precision` counts detected ones"),
+        Column("countries", "BIGINT", "Countries with such a start"),
+        Column("starts", "BIGINT", "Starts on days with evidence, in years that the list covers"),
+        Column("matched", "BIGINT", "Those close to a start of the other kind in the same country"),
+        Column("matched_by_chance", "DOUBLE", "The number expected if each fell on a random such day"),
+        Column("share", "DOUBLE", "`matched` over `starts`; null without starts", nullable=True),
+        Column("share_by_chance", "DOUBLE", "`matched_by_chance` over `starts`", nullable=True),
+    ),
+    key=("origin", "measure"),
+)

@@ -1,0 +1,56 @@
+import pandas as pd
+import pytest
+
+from voidly_assets.pipeline.incidents import detector_score, incidents
+from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY, CURATED_COVERAGE, CURATED_INCIDENTS, SERIES_DAY
+from voidly_assets.tables.incidents import DETECTOR_SCORE, INCIDENTS
+from voidly_assets_tests.detection.worlds import GRP, Plain, day
+from voidly_assets_tests.support import scratch_run
+
+
+def prepared(folder, listed, source="ooni", year=2030):
+    """100 days with incidents in NA from day 40 and BR from day 70, and a list of shutdown starts."""
+    world = Plain(days=100)
+    world.rate[40:45, GRP, 0] = world.rate[70:75, GRP, 1] = 0.8
+    country_day, series_day = world.frames()
+    curated = pd.DataFrame([(code, day(start)) for code, start in listed], columns=["country", "start_day"])
+    run = scratch_run(folder)
+    run.store.write(AS_OF, pd.DataFrame({"as_of": [day(99)]}))
+    run.store.write(
+        COUNTRY_DAY, country_day.assign(source=source, rate=country_day.eval("blocked / measured"))
+    )
+    run.store.write(SERIES_DAY, series_day if source == "ooni" else series_day[:0])
+    run.store.write(CURATED_COVERAGE, pd.DataFrame({"origin": ["list"], "year": [year]}))
+    run.store.write(
+        CURATED_INCIDENTS,
+        curated.assign(origin="list", end_day=pd.NaT, known_at=day(99), kind="shutdown", evidence=None),
+    )
+    incidents.run(run)
+    return run
+
+
+def test_the_score_counts_starts_with_evidence_beside_chance(tmp_path):
+    # A match listed twice, a miss by one day, a country without alarms, and two without evidence.
+    run = prepared(tmp_path, [("NA", 43), ("NA", 43), ("BR", 66), ("DE", 10), ("FR", 40), ("NA", -20)])
+    assert run.store.read(INCIDENTS)["origin"].value_counts().to_dict() == {"list": 6, "detected": 2}
+    detector_score.run(run)
+    score = run.store.read(DETECTOR_SCORE).set_index("measure")
+    columns = ["starts", "matched", "matched_by_chance", "share", "share_by_chance"]
+    assert list(score.loc["recall", columns]) == pytest.approx([3, 1, 0.14, 1 / 3, 0.14 / 3])
+    assert list(score.loc["precision", columns]) == pytest.approx([2, 1, 0.14, 1 / 2, 0.07])
+
+
+def test_recall_of_nothing_is_undefined(tmp_path):
+    run = prepared(tmp_path, [])
+    assert detector_score.run(run).metrics == {"list precision share": 0, "list precision share_by_chance": 0}
+    assert pd.isna(run.store.read(DETECTOR_SCORE).set_index("measure").loc["recall", "share"])
+
+
+def test_a_list_of_other_years_scores_nothing(tmp_path):
+    assert "no shutdown list covers" in detector_score.run(prepared(tmp_path, [], year=2029)).skipped
+
+
+def test_without_the_watched_source_only_curated_incidents_remain(tmp_path):
+    run = prepared(tmp_path, [("NA", 40)], source="censored_planet")
+    assert list(run.store.read(INCIDENTS)["origin"]) == ["list"]
+    assert detector_score.run(run).skipped
