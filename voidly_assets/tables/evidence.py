@@ -31,6 +31,25 @@ AS_OF = Table(
     "The day that these tables describe. Nothing later is in any of them.",
     (Column("as_of", "DATE", "Last day of evidence used"),),
 )
+EVIDENCE = Table(
+    "evidence",
+    "Every count that no newer file replaces. Rows with different columns null are different slicings "
+    "of the same measurements, so never add them together.",
+    (
+        SOURCE,
+        COUNTRY,
+        DAY,
+        Column("hour", "INTEGER", "UTC hour, 0 to 23; null for a whole day", nullable=True),
+        Column("test", "VARCHAR", "Test or protocol; null for all together", nullable=True),
+        Column("category", "VARCHAR", "Site category; empty if it has none", nullable=True),
+        Column("domain", "VARCHAR", "Domain tested; empty if there was none", nullable=True),
+        Column("asn", "BIGINT", "Network measured from; 0 if unknown", nullable=True),
+        Column("method", "VARCHAR", "Blocking method; empty if none was seen", nullable=True),
+        Column("filtered_by", "VARCHAR", "Columns on which the export was filtered, or empty"),
+        MEASURED,
+        BLOCKED,
+    ),
+)
 COUNTRY_DAY = Table(
     "country_day",
     "Counts per source, country and day. For OONI, web_connectivity. A missing day is unknown.",
@@ -70,6 +89,18 @@ IODA_SIGNALS = Table(
         Column("value", "DOUBLE", "Mean level"),
     ),
     key=("country", "hour", "signal"),
+)
+IODA_EVENTS = Table(
+    "ioda_events",
+    "Outages that IODA reported, one for each signal that saw it.",
+    (
+        COUNTRY,
+        Column("signal", "VARCHAR", "IODA data source, such as `bgp`"),
+        Column("method", "VARCHAR", "IODA's detection method"),
+        Column("start_time", "TIMESTAMP", "When it began"),
+        Column("end_time", "TIMESTAMP", "When it ended, or the last moment known if it was still open"),
+    ),
+    key=("country", "signal", "method", "start_time"),
 )
 ASN_DAY = Table(
     "asn_day",

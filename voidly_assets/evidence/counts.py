@@ -1,0 +1,132 @@
+"""What the readers of measurements share: the columns that they all produce, and filters in paths."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from voidly_assets.countries import country_code
+from voidly_assets.evidence import values
+from voidly_assets.evidence.containers import File
+from voidly_assets.evidence.problems import Unreadable
+from voidly_assets.evidence.sheet import Sheet
+
+TEXT = pa.dictionary(pa.int32(), pa.string())
+COUNTS = pa.schema(
+    {
+        "source": TEXT,
+        "country": TEXT,
+        "day": pa.date32(),
+        "hour": pa.int8(),
+        "test": TEXT,
+        "category": TEXT,
+        "domain": TEXT,
+        "asn": pa.uint32(),
+        "method": TEXT,
+        "filtered_by": TEXT,
+        "measured": pa.int64(),
+        "blocked": pa.int64(),
+        # Among these columns, the file speaks only for the values that it names; among the others, for all.
+        "speaks_for": TEXT,
+        "sheet": pa.int16(),
+    }
+)
+SLICES = ("category", "domain", "asn", "method")
+_NOWHERE = ("ZZ", "EU", "AP")  # What geolocation gives when it finds no country.
+_FOLDER_KEYS = {"probe_cc": "country", "test_name": "test", "category_code": "category", "probe_asn": "asn"}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "source": values.name,
+    "country": lambda text: None if text.upper() in _NOWHERE else country_code(text),
+    "test": lambda text: values.identifier(text) or None,
+    "category": str.upper,
+    "domain": values.host,
+    "asn": values.asn,
+    "method": lambda text: "" if text.lower() in ("false", "none") else text.lower(),
+}
+
+
+def path_filters(path: str) -> dict[str, str]:
+    """What `key=value` folders say that the export was filtered on."""
+    pairs = (unquote(folder).partition("=") for folder in PurePosixPath(path).parts[:-1])
+    return {_FOLDER_KEYS.get(key.lower(), key.lower()): value for key, _, value in pairs if value}
+
+
+def dimensions(sheet: Sheet, file: File, blank_is_total: bool = False) -> dict[str, Any]:
+    """The columns that say what was counted, each from the sheet or else from the path."""
+    filters = path_filters(file.path)
+    if suffix := re.search(r"[_ -]([A-Z]{2})(?: ?\(\d+\))?(?:\.\w+)*$", file.path):
+        filters.setdefault("country", suffix[1])
+    found: dict[str, Any] = {"filtered_by": "+".join(name for name in SLICES if name in filters)}
+    for name, parser in _PARSERS.items():
+        if name in sheet:
+            optional = blank_is_total and name in SLICES
+            kind = pa.uint32() if name == "asn" else pa.string()
+            found[name] = sheet.parse(name, _or_null(parser) if optional else parser, kind)
+        elif name in filters:
+            found[name] = _from_path(name, filters[name])
+    if "country" not in found:
+        raise Unreadable(
+            "no country: add a column, put the file in a folder such as probe_cc=IR, or end its name in _IR"
+        )
+    return found | _periods(sheet, file)
+
+
+def _or_null(parser: Callable[[str], Any]) -> Callable[[str], Any]:
+    return lambda text: parser(text) if text else None
+
+
+def _from_path(name: str, text: str) -> Any:
+    first, *others = text.split(",")
+    if others and name != "domain":  # Several domains are one site's hosts, and the first names it.
+        raise Unreadable(f"the path gives several values for {name} ({text}), and no column tells them apart")
+    try:
+        return _PARSERS[name](first)
+    except ValueError as error:
+        raise Unreadable(f"in the path: {error}") from None
+
+
+def _periods(sheet: Sheet, file: File) -> dict[str, pa.Array]:
+    texts = sheet.distinct("day")
+    parse = values.time_parser(texts, file.settings.date_order)
+    times: dict[str, datetime] = {}
+    days = sheet.parse("day", lambda text: times.setdefault(text, parse(text)).date(), pa.date32())
+    if not any(time.hour or time.minute for time in times.values()):
+        return {"day": days}
+    return {"day": days, "hour": sheet.parse("day", lambda text: times[text].hour, pa.int8())}
+
+
+def numbers(sheet: Sheet, name: str) -> np.ndarray:
+    return np.asarray(sheet.parse(name, values.count, pa.int64()))
+
+
+def count_table(columns: Mapping[str, Any], speaks_for: Collection[str] = ()) -> pa.Table:
+    """Arrays, and single values to repeat, as rows of `COUNTS`. Rows without a country are left out."""
+    size = len(columns["measured"])
+    given = {"speaks_for": "+".join(speaks_for), "sheet": 0, **columns}
+    table = pa.table([_column(given.get(f.name), f.type, size) for f in COUNTS], schema=COUNTS)
+    return table.filter(table["country"].is_valid()) if table["country"].null_count else table
+
+
+def _column(value: Any, kind: pa.DataType, size: int) -> Any:
+    if isinstance(value, pa.Array | np.ndarray):
+        return value
+    if value is None:
+        return pa.nulls(size, kind)
+    if kind == TEXT:
+        return pa.DictionaryArray.from_arrays(np.zeros(size, np.int32), [value], safe=False)
+    return pa.repeat(pa.scalar(value, kind), size)
+
+
+def stacked(tables: Iterable[pa.Table]) -> pa.Table:
+    """A workbook's sheets, numbered, since one may repeat another."""
+    at = COUNTS.get_field_index("sheet")
+    numbered = [
+        table.set_column(at, "sheet", _column(number, pa.int16(), len(table))) if number else table
+        for number, table in enumerate(tables)
+    ]
+    return pa.concat_tables(numbered) if numbered else COUNTS.empty_table()

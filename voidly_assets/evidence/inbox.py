@@ -1,0 +1,91 @@
+"""Finding the files on offer, and keeping each unchanged under its hash."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from voidly_assets.evidence.containers import check_size
+from voidly_assets.evidence.problems import Unreadable
+from voidly_assets.files import PARTIAL, file_hash, replacing
+from voidly_assets.settings.evidence import EvidenceSettings
+from voidly_assets.store import Store
+
+FOLDERS = ("ooni", "censored_planet", "ioda", "evidence", "incidents", "elections", "caida")
+FETCHED = "fetched"
+EPOCH = datetime(1970, 1, 1)
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+_UNFINISHED = (PARTIAL, ".part", ".crdownload", ".tmp", "~", ":zone.identifier")
+
+
+@dataclass(frozen=True)
+class RawFile:
+    folder: str
+    path: str
+    sha256: str
+    size: int
+    saved_at: datetime
+
+
+def offered(inbox: Path, data: Path, folder: str) -> dict[str, Path]:
+    """One folder's files by their recorded path. A restored inbox holds its fetched files itself."""
+    places = ((inbox, folder), (inbox, f"{FETCHED}/{folder}"), (data, f"{FETCHED}/{folder}"))
+    return dict(sorted({path: file for root, top in places for path, file in _walk(root, top)}.items()))
+
+
+def misplaced(inbox: Path) -> list[str]:
+    tops = sorted(os.listdir(inbox)) if inbox.is_dir() else []
+    others = [top for top in tops if top not in (*FOLDERS, FETCHED) and not _stray(top)]
+    return [path for top in others for path in (dict(_walk(inbox, top)) if (inbox / top).is_dir() else [top])]
+
+
+def _walk(root: Path, top: str) -> Iterator[tuple[str, Path]]:
+    seen = set()
+    for folder, folders, names in os.walk(root / top, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:  # A link back to a folder above it.
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _stray(name))
+        within = Path(folder).relative_to(root).as_posix()
+        yield from ((f"{within}/{name}", Path(folder, name)) for name in sorted(names) if not _stray(name))
+
+
+def _stray(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED) or name.lower() in _LITTER
+
+
+def keep(
+    store: Store, folder: str, path: str, file: Path, hashes: dict[str, str], settings: EvidenceSettings
+) -> tuple[str, RawFile]:
+    """Copy a file into the raw store, unless `hashes` has its fingerprint, which is returned too."""
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        raise Unreadable("cannot be opened: it is a broken link, not a regular file, or lacks permission")
+    status = file.stat()
+    check_size(status.st_size, settings, "max_file_mb")
+    fingerprint = _fingerprint(path, status)
+    sha256 = hashes.get(fingerprint) or file_hash(file)
+    if not store.raw_file(sha256).exists():
+        with replacing(store.raw_file(sha256)) as partial:
+            shutil.copyfile(file, partial)
+            if _fingerprint(path, file.stat()) != fingerprint:
+                raise Unreadable("it changed while it was being read: the next run will take it")
+    saved_at = EPOCH + timedelta(microseconds=status.st_mtime_ns // 1000)
+    return fingerprint, RawFile(folder, path, sha256, status.st_size, saved_at)
+
+
+def _fingerprint(path: str, status: os.stat_result) -> str:
+    # The change time catches a replacement that kept the size and the modification time.
+    return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def restore(store: Store, files: Iterable[RawFile], inbox: Path) -> None:
+    """Rebuild an inbox from the raw store, with the recorded paths and times."""
+    for file in files:
+        target = inbox / file.path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(store.raw_file(file.sha256), target)
+        nanoseconds = (file.saved_at - EPOCH) // timedelta(microseconds=1) * 1000
+        os.utime(target, ns=(nanoseconds, nanoseconds))

@@ -1,0 +1,152 @@
+"""Taking in a folder: keep each file, read those not read before, and cache their rows."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from voidly_assets.errors import InputError
+from voidly_assets.evidence.inbox import FOLDERS, RawFile, keep, misplaced, offered
+from voidly_assets.evidence.problems import Unreadable
+from voidly_assets.evidence.readers import READERS, VERSION, read_file
+from voidly_assets.files import read_json, replacing, write_json
+from voidly_assets.settings.evidence import EvidenceSettings
+from voidly_assets.store import Store
+from voidly_assets.tables.evidence import RAW_FILES
+
+log = logging.getLogger("voidly")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+WORKERS = min(4, os.cpu_count() or 1)  # Each holds one file's rows in memory.
+
+
+@dataclass(frozen=True)
+class Rejection:
+    path: str
+    line: int | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Intake:
+    files: list[RawFile]
+    rejections: list[Rejection]
+    rows: int
+    newly_read: int
+
+
+class Cache:
+    """One folder's rows, a Parquet file for each raw file. Anything missing is read again from `raw/`."""
+
+    def __init__(self, store: Store, settings: EvidenceSettings, folder: str) -> None:
+        self.store, self.settings, self.folder = store, settings, folder
+        self.place = store.data / "cache" / folder
+        self._index = self.place / "index.json"
+        self._saved = read_json(self._index) if self._index.exists() else {"hashes": {}, "results": {}}
+        self.hashes: dict[str, str] = dict(self._saved["hashes"])
+        self._results: dict[str, dict[str, Any]] = dict(self._saved["results"])
+        read_with = settings.model_dump_json(include={"date_order", "max_unpacked_mb", "max_document_mb"})
+        self._context = f"{VERSION} {read_with}"
+
+    def rows_file(self, file: RawFile) -> Path:
+        return self.place / f"{self._key(file)}.parquet"
+
+    def result(self, file: RawFile) -> dict[str, Any]:
+        return self._results.get(self._key(file), {"rows": 0, "problems": []})
+
+    def fill(self, files: Iterable[RawFile]) -> int:
+        """Read the files that are not cached, and say how many there were."""
+        unread = [file for file in files if self.folder in READERS and not self._holds(file)]
+        if len(unread) >= 100:
+            log.info("Reading %d files in %s/", len(unread), self.folder)
+        _in_parallel(self._read, unread)
+        return len(unread)
+
+    def save(self, files: Iterable[RawFile]) -> None:
+        """Record the index, and delete whatever `files` do not need."""
+        keys = {self._key(file) for file in files}
+        index = {"hashes": self.hashes, "results": {k: r for k, r in self._results.items() if k in keys}}
+        if index != self._saved:
+            write_json(self._index, index)
+        for path in self.place.glob("*.parquet"):
+            if path.stem not in keys:
+                path.unlink(missing_ok=True)
+
+    def _key(self, file: RawFile) -> str:
+        return hashlib.sha256(f"{self._context} {file.sha256} {file.path}".encode()).hexdigest()[:32]
+
+    def _holds(self, file: RawFile) -> bool:
+        result = self._results.get(self._key(file))
+        return result is not None and (not result["rows"] or self.rows_file(file).exists())
+
+    def _read(self, file: RawFile) -> None:
+        content = self.store.raw_file(file.sha256)
+        if not content.exists():
+            raise InputError(f"the kept copy of {file.path} is gone: materialize raw_{self.folder} again")
+        rows, problems = read_file(self.folder, content, file.path, self.settings)
+        if len(rows):
+            with replacing(self.rows_file(file)) as partial:
+                pq.write_table(rows, partial, row_group_size=250_000, store_schema=False)
+        self._results[self._key(file)] = {"rows": len(rows), "problems": [asdict(p) for p in problems]}
+
+
+def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) -> Intake:
+    cache = Cache(store, settings, folder)
+
+    def kept(offer: tuple[str, Path]) -> tuple[str, RawFile] | Rejection:
+        try:
+            return keep(store, folder, *offer, cache.hashes, settings)
+        except Unreadable as problem:
+            return Rejection(offer[0], problem.line, problem.reason)
+
+    outcomes = _in_parallel(kept, list(offered(inbox, store.data, folder).items()))
+    rejections = [outcome for outcome in outcomes if isinstance(outcome, Rejection)]
+    by_fingerprint = dict(outcome for outcome in outcomes if not isinstance(outcome, Rejection))
+    cache.hashes = {fingerprint: file.sha256 for fingerprint, file in by_fingerprint.items()}
+    files = list(by_fingerprint.values())
+    newly_read = cache.fill(files)
+    cache.save(files)
+    rejections += [Rejection(f.path, **problem) for f in files for problem in cache.result(f)["problems"]]
+    if folder == "evidence":  # Some folder has to answer for the files that are in none.
+        reason = f"not in a folder that is read: move it into one of {', '.join(FOLDERS)}"
+        rejections += [Rejection(path, None, reason) for path in misplaced(inbox)]
+    rejections.sort(key=lambda rejection: rejection.path)
+    return Intake(files, rejections, sum(cache.result(file)["rows"] for file in files), newly_read)
+
+
+def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
+    return [RawFile(**row) for path in store.files(RAW_FILES, folder) for row in _plain_rows(path)]
+
+
+def _plain_rows(path: Path) -> list[dict[str, Any]]:
+    return list(pq.ParquetFile(path).read().to_pylist())
+
+
+def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]) -> duckdb.DuckDBPyRelation:
+    """The rows of these folders' raw files, each with its file's `edition`: higher is newer."""
+    found = []
+    for folder in folders:
+        cache, files = Cache(store, settings, folder), raw_files(store, folder)
+        cache.fill(files)
+        found += [(f.saved_at, f.path, str(cache.rows_file(f))) for f in files if cache.result(f)["rows"]]
+    connection = duckdb.connect()
+    if not found:
+        empty: pa.Table = READERS[folders[0]].schema.empty_table()
+        return connection.from_arrow(empty).project("*, 0 AS edition")
+    paths = ", ".join("'" + path.replace("'", "''") + "'" for *_, path in sorted(found))
+    return connection.sql(
+        f"SELECT *, file_index::BIGINT AS edition FROM read_parquet([{paths}], hive_partitioning = false)"
+    )
+
+
+def _in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(work, items))

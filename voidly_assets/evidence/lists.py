@@ -1,0 +1,154 @@
+"""Lists that people keep: shutdowns, OONI Findings and elections. A bad row costs only itself."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from pathlib import PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from voidly_assets.countries import country_code
+from voidly_assets.evidence import values
+from voidly_assets.evidence.containers import File
+from voidly_assets.evidence.counts import path_filters
+from voidly_assets.evidence.formats import sheets
+from voidly_assets.evidence.problems import Unreadable
+from voidly_assets.evidence.sheet import Form, Record, Sheet
+
+Row = dict[str, Any]
+Day = Callable[[str], date]
+
+LISTED = pa.schema(
+    {
+        "origin": pa.string(),
+        "country": pa.string(),
+        "start_day": pa.date32(),
+        "end_day": pa.date32(),
+        "reported": pa.date32(),
+        "updated": pa.date32(),
+        "kind": pa.string(),
+        "evidence": pa.string(),
+        "covers": pa.int32(),  # The year that this row shows the list to cover, if any.
+        "volume": pa.string(),  # Sheet and year: lists repeat a running shutdown in each year's volume.
+    }
+)
+ELECTION_DAYS = pa.schema({"country": pa.string(), "day": pa.date32()})
+_COUNTRY = ("country", "country_code", "CCs", "iso", "probe_cc", "cc", "country_name", "countries")
+INCIDENT_FORM = Form(
+    required={"start": ("start_date", "start_time", "start_day", "start"), "country": _COUNTRY},
+    optional={
+        "end": ("end_date", "end_time", "end_day", "end"),
+        "reported": ("create_time", "known_at"),
+        "updated": ("update_time",),
+        "year": ("count_year", "year"),
+        "evidence": ("title", "area_name", "area", "cause", "description"),
+        "finding": ("event_type",),
+        "asns": ("ASNs",),
+        "keepiton": ("geo_scope",),
+    },
+)
+_NO_END = re.compile(r"\W*(ongoing|on-going|unkn?own|present|open|n/?a|nat|nan|null|none|tbd)?\W*", re.I)
+_EDITION_WORDS = re.compile(r"v?\d+|copy|of|final|new|old|latest|updated?|revised|edition|export")
+
+
+def _unbound(record: Record) -> Record:
+    """SPARQL wraps every value in an object."""
+    return {key: value.get("value") if isinstance(value, dict) else value for key, value in record.items()}
+
+
+ELECTION_FORM = Form({"day": ("date", "day", "election_date"), "country": _COUNTRY}, {}, _unbound)
+
+
+def read_elections(file: File, dropped: list[Unreadable]) -> pa.Table:
+    rows = []
+    for sheet in sheets(file, ELECTION_FORM):
+        rows += _rows(sheet, ELECTION_FORM, file, lambda cells, day: {"day": day(cells["day"])}, dropped)
+    return pa.Table.from_pylist(rows, ELECTION_DAYS)
+
+
+def read_incidents(file: File, dropped: list[Unreadable]) -> pa.Table:
+    rows = []
+    for number, sheet in enumerate(sheets(file, INCIDENT_FORM)):
+        findings = "reported" in sheet and ("finding" in sheet or "asns" in sheet)
+        known = "ooni_findings" if findings else "keepiton" if "keepiton" in sheet else _list_name(file.path)
+        shared = {
+            "origin": path_filters(file.path).get("origin", known),
+            "kind": "report" if findings else "shutdown",
+        }
+        found = _rows(sheet, INCIDENT_FORM, file, _incident, dropped)
+        years = set() if findings else _covered_years(found)
+        for row in found:
+            covers = row["year"] if row["year"] in years else None
+            rows.append(row | shared | {"covers": covers, "volume": f"{number:03} {row['year']}"})
+    return pa.Table.from_pylist(rows, LISTED)
+
+
+def _rows(
+    sheet: Sheet,
+    form: Form,
+    file: File,
+    convert: Callable[[Mapping[str, str], Day], Row],
+    dropped: list[Unreadable],
+) -> list[Row]:
+    """One row for each country that a line names."""
+    dates = [text for name in ("day", "start", "end", "reported") for text in sheet.distinct(name)]
+    parse = values.time_parser(dates, file.settings.date_order)
+    columns = {name: sheet.texts(name) for name in (*form.required, *form.optional)}
+    rows: list[Row] = []
+    for place in range(len(sheet)):
+        cells = {name: texts[place] for name, texts in columns.items()}
+        try:
+            row = convert(cells, lambda text: parse(text).date())
+            rows += [row | {"country": country} for country in _countries(cells["country"])]
+        except values.AmbiguousDate as error:
+            raise sheet.problem(place, str(error)) from None
+        except ValueError as error:
+            dropped.append(sheet.problem(place, f"row dropped: {error}"))
+    return rows
+
+
+def _countries(text: str) -> list[str]:
+    codes = []
+    for part in text.split(";"):
+        try:
+            codes.append(country_code(part))
+        except ValueError:  # A comma is part of some names, and otherwise parts them.
+            codes += [country_code(name.strip()) for name in part.split(",")]
+    return codes
+
+
+def _incident(cells: Mapping[str, str], day: Day) -> Row:
+    start = day(cells["start"])
+    end = None if _NO_END.fullmatch(cells["end"]) else day(cells["end"])
+    stated = re.fullmatch(r"(\d{4})(\.0)?", cells["year"])
+    return {
+        "start_day": start,
+        "end_day": end if end and end >= start else None,
+        "reported": day(cells["reported"]) if cells["reported"] else None,
+        "updated": day(cells["updated"]) if cells["updated"] else None,
+        "evidence": " ".join(cells["evidence"].split()) or None,
+        "year": int(stated[1]) if stated else start.year,
+        "year_stated": bool(stated),
+    }
+
+
+def _covered_years(rows: Iterable[Row]) -> set[int]:
+    """Years before the list's first own year hold only shutdowns that were still running when it began."""
+    rows = list(rows)
+    entries = Counter(row["year"] for row in rows)
+    if not entries:
+        return set()
+    own = {r["year"] for r in rows if r["year_stated"] or (r["end_day"] and r["end_day"].year == r["year"])}
+    # Where few ends are recorded, only its size can show a year to be the list's own.
+    enough = max(max(entries.values()) / 4, 3 if own else 1)
+    first = min(own | {year for year, count in entries.items() if count >= enough})
+    return {year for year in entries if year >= first}
+
+
+def _list_name(path: str) -> str:
+    """The file's name without what tells its editions apart."""
+    words = values.identifier(PurePosixPath(path).name.partition(".")[0]).split("_")
+    name = "_".join(re.sub(r"\d{4,}$", "", word) for word in words if not _EDITION_WORDS.fullmatch(word))
+    return name if name not in ("", "detected") else "list"
