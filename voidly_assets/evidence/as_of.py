@@ -3,28 +3,34 @@
 from datetime import date
 from statistics import median
 
-from duckdb import ColumnExpression, ConstantExpression, DuckDBPyRelation
+from duckdb import DuckDBPyRelation
 
-from voidly_assets.evidence.totals import country_days
+from voidly_assets.evidence.ooni import OONI
+from voidly_assets.evidence.sql import literal
+from voidly_assets.evidence.totals import COUNTS_FOR_COUNTRY, UNFILTERED, country_days, current
 
 USUAL_REACH_DAYS = 365
 USUAL_VOLUME_DAYS = 14
 
 
-def last_complete_day(evidence: DuckDBPyRelation, source: str, share: float) -> date | None:
+def last_complete_day(rows: DuckDBPyRelation, source: str, share: float, limit: date) -> date | None:
     """Judged on the watched source's country totals, else on anyone's, else on any count at all."""
-    watched = evidence.filter(ColumnExpression("source") == ConstantExpression(source))
-    for rows in (lambda: country_days(watched, 1), lambda: country_days(evidence, 1), lambda: evidence):
-        if days := rows().aggregate("day, count(DISTINCT country), sum(measured)").order("day").fetchall():
-            return _last_complete(days, share)
+    totals = f"{UNFILTERED} AND {COUNTS_FOR_COUNTRY}"
+    watched = f"source = {literal(source)} AND {totals}"
+    for wanted in (f"{watched} AND (test IS NOT NULL OR source != '{OONI}')", watched, totals, "true"):
+        judged = rows.filter(f"day <= '{limit}' AND {wanted}")
+        if days := _days_most_countries_reach(judged, share):
+            recent = days[-USUAL_VOLUME_DAYS - 1 :]
+            volumes = country_days(current(judged, recent[-1], recent[0]), 1).aggregate("day, sum(measured)")
+            *earlier, last = [volume for _, volume in sorted(volumes.fetchall())] or [0]
+            # Only the very last day can have been exported before it ended; a longer slump is news.
+            return days[-2] if earlier and last < share * median(earlier) else days[-1]
     return None
 
 
-def _last_complete(days: list[tuple[date, int, int]], share: float) -> date:
-    # Days that few of the usual countries reach come from a stray file.
-    while len(days) > 1 and days[-1][1] < share * median(d[1] for d in days[-USUAL_REACH_DAYS - 1 : -1]):
-        days.pop()
-    # Only the very last day can have been exported before it ended; a longer slump is news.
-    if len(days) > 1 and days[-1][2] < share * median(d[2] for d in days[-USUAL_VOLUME_DAYS - 1 : -1]):
-        days.pop()
-    return days[-1][0]
+def _days_most_countries_reach(rows: DuckDBPyRelation, share: float) -> list[date]:
+    """All days, less any at the end that only a stray file reaches."""
+    reach = sorted(rows.project("day, country").distinct().aggregate("day, count(*)").fetchall())
+    while len(reach) > 1 and reach[-1][1] < share * median(n for _, n in reach[-USUAL_REACH_DAYS - 1 : -1]):
+        reach.pop()
+    return [day for day, _ in reach]

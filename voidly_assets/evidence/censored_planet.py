@@ -40,6 +40,7 @@ def _counts(sheet: Sheet, file: File) -> pa.Table:
     mark = np.asarray(sheet.parse("outcome", _mark, pa.int32()))
     columns["measured"] = count * (mark != ord(INVALID))
     columns["blocked"] = count * (mark == ord(SUSPICIOUS))
+    columns["inconclusive"] = count * (mark == ord(INCONCLUSIVE))
     # Every query names its domains, so a country's total can only be the sum of such files.
     return count_table(columns | {"source": "censored_planet", "filtered_by": ""}, ("domain",))
 

@@ -31,6 +31,7 @@ COUNTS = pa.schema(
         "filtered_by": TEXT,
         "measured": pa.int64(),
         "blocked": pa.int64(),
+        "inconclusive": pa.int64(),
         # Among these columns, the file speaks only for the values that it names; among the others, for all.
         "speaks_for": TEXT,
         "sheet": pa.int16(),
@@ -38,7 +39,13 @@ COUNTS = pa.schema(
 )
 SLICES = ("category", "domain", "asn", "method")
 _NOWHERE = ("ZZ", "EU", "AP")  # What geolocation gives when it finds no country.
-_FOLDER_KEYS = {"probe_cc": "country", "test_name": "test", "category_code": "category", "probe_asn": "asn"}
+_FOLDER_KEYS = {
+    "measurement_start_day": "day",
+    "probe_cc": "country",
+    "test_name": "test",
+    "category_code": "category",
+    "probe_asn": "asn",
+}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "source": values.name,
     "country": lambda text: None if text.upper() in _NOWHERE else country_code(text),
@@ -68,7 +75,7 @@ def dimensions(sheet: Sheet, file: File, blank_is_total: bool = False) -> dict[s
             kind = pa.uint32() if name == "asn" else pa.string()
             found[name] = sheet.parse(name, _or_null(parser) if optional else parser, kind)
         elif name in filters:
-            found[name] = _from_path(name, filters[name])
+            found[name] = _from_path(name, filters[name], parser)
     if "country" not in found:
         raise Unreadable(
             "no country: add a column, put the file in a folder such as probe_cc=IR, or end its name in _IR"
@@ -80,19 +87,22 @@ def _or_null(parser: Callable[[str], Any]) -> Callable[[str], Any]:
     return lambda text: parser(text) if text else None
 
 
-def _from_path(name: str, text: str) -> Any:
+def _from_path(name: str, text: str, parser: Callable[[str], Any]) -> Any:
     first, *others = text.split(",")
     if others and name != "domain":  # Several domains are one site's hosts, and the first names it.
         raise Unreadable(f"the path gives several values for {name} ({text}), and no column tells them apart")
     try:
-        return _PARSERS[name](first)
+        return parser(first)
     except ValueError as error:
         raise Unreadable(f"in the path: {error}") from None
 
 
-def _periods(sheet: Sheet, file: File) -> dict[str, pa.Array]:
-    texts = sheet.distinct("day")
-    parse = values.time_parser(texts, file.settings.date_order)
+def _periods(sheet: Sheet, file: File) -> dict[str, Any]:
+    parse = values.time_parser(sheet.distinct("day"), file.settings.date_order)
+    if "day" not in sheet:
+        if "day" not in (filters := path_filters(file.path)):
+            raise Unreadable("no column named measurement_start_day: export with that as an axis")
+        return {"day": _from_path("day", filters["day"], lambda text: parse(text).date())}
     times: dict[str, datetime] = {}
     days = sheet.parse("day", lambda text: times.setdefault(text, parse(text)).date(), pa.date32())
     if not any(time.hour or time.minute for time in times.values()):

@@ -4,10 +4,13 @@ from datetime import date
 
 from duckdb import DuckDBPyRelation
 
+from voidly_assets.evidence.sql import select
+
 
 def known_incidents(listed: DuckDBPyRelation, as_of: date, lag_days: int) -> DuckDBPyRelation:
-    """Editions respell places, so one volume speaks for each country and start day: the fullest, then newest."""
-    return listed.query(
+    """Editions respell places, so the fullest, then newest, volume speaks for a country and start day."""
+    return select(
+        listed,
         "listed",
         f"""
         WITH dated AS (

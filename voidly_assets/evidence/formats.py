@@ -16,6 +16,7 @@ from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.documents import records
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Form, Sheet, encoded
+from voidly_assets.evidence.sql import literal
 from voidly_assets.store import quoted
 
 HEADER_WITHIN = 50  # Rows, to allow for titles and notes above it.
@@ -37,7 +38,7 @@ def _csv(file: File, form: Form) -> Iterator[Sheet]:
         return [line for line, row in islice(_csv_rows(file, separator), skip, None) if row]
 
     types = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(header)))
-    source = f"""read_csv({_literal(file)}, auto_detect = false, header = false, skip = {skip},
+    source = f"""read_csv({literal(file.content)}, auto_detect = false, header = false, skip = {skip},
         delim = '{separator}', quote = '"', escape = '"', columns = {{{types}}}, compression = 'none',
         hive_partitioning = false, buffer_size = 4000000)"""
     try:
@@ -81,7 +82,7 @@ def _csv_fault(file: File, separator: str, skip: int, width: int, error: Excepti
 
 
 def _parquet(file: File, form: Form) -> Iterator[Sheet]:
-    source = f"read_parquet({_literal(file)}, hive_partitioning = false)"
+    source = f"read_parquet({literal(file.content)}, hive_partitioning = false)"
     try:
         header = _connection().sql(f"FROM {source}").columns
         if form.missing(header):
@@ -154,10 +155,6 @@ def _query(source: str, columns: Mapping[str, str]) -> dict[str, pa.DictionaryAr
         name: pa.chunked_array([batch[at] for batch in batches], kind).combine_chunks()
         for at, name in enumerate(columns)
     }
-
-
-def _literal(file: File) -> str:
-    return "'" + str(file.content).replace("'", "''") + "'"
 
 
 def _connection() -> duckdb.DuckDBPyConnection:

@@ -17,6 +17,7 @@ from voidly_assets.errors import InputError
 from voidly_assets.evidence.inbox import FOLDERS, RawFile, keep, misplaced, offered
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.readers import READERS, VERSION, read_file
+from voidly_assets.evidence.sql import literal
 from voidly_assets.files import read_json, replacing, write_json
 from voidly_assets.settings.evidence import EvidenceSettings
 from voidly_assets.store import Store
@@ -141,9 +142,12 @@ def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]
     if not found:
         empty: pa.Table = READERS[folders[0]].schema.empty_table()
         return connection.from_arrow(empty).project("*, 0 AS edition")
-    paths = ", ".join("'" + path.replace("'", "''") + "'" for *_, path in sorted(found))
+    # Paths order the rows, so that the same files give the same bytes whenever they were saved.
+    editions = {entry: edition for edition, entry in enumerate(sorted(found))}
+    paths = ", ".join(literal(path) for *_, path in found)
     return connection.sql(
-        f"SELECT *, file_index::BIGINT AS edition FROM read_parquet([{paths}], hive_partitioning = false)"
+        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition
+        FROM read_parquet([{paths}], hive_partitioning = false)"""
     )
 
 

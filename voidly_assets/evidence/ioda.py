@@ -14,6 +14,7 @@ from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.documents import records
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Record
+from voidly_assets.evidence.sql import select
 
 HOUR = 3600
 LAST_TIME = 4_102_444_800  # The year 2100.
@@ -84,7 +85,8 @@ def _epoch(value: Any) -> int:
 
 
 def hourly_signals(readings: duckdb.DuckDBPyRelation, until: date) -> duckdb.DuckDBPyRelation:
-    return readings.query(
+    return select(
+        readings,
         "readings",
         f"""SELECT country, start_time AS hour, signal, arg_max(value, (edition, value)) AS value
         FROM readings WHERE value IS NOT NULL AND start_time < '{until}' GROUP BY ALL ORDER BY ALL""",
@@ -93,7 +95,8 @@ def hourly_signals(readings: duckdb.DuckDBPyRelation, until: date) -> duckdb.Duc
 
 def outage_events(readings: duckdb.DuckDBPyRelation, until: date) -> duckdb.DuckDBPyRelation:
     """An open event is closed at the end of each request that sees it, so its latest end is the best."""
-    return readings.query(
+    return select(
+        readings,
         "readings",
         f"""SELECT country, signal, method, start_time, least(max(end_time), TIMESTAMP '{until}') AS end_time
         FROM readings WHERE method IS NOT NULL AND start_time < '{until}' GROUP BY ALL ORDER BY ALL""",

@@ -97,15 +97,17 @@ def _rows(
     parse = values.time_parser(dates, file.settings.date_order)
     columns = {name: sheet.texts(name) for name in (*form.required, *form.optional)}
     rows: list[Row] = []
+    problems = []
     for place in range(len(sheet)):
         cells = {name: texts[place] for name, texts in columns.items()}
         try:
             row = convert(cells, lambda text: parse(text).date())
             rows += [row | {"country": country} for country in _countries(cells["country"])]
-        except values.AmbiguousDate as error:
-            raise sheet.problem(place, str(error)) from None
         except ValueError as error:
-            dropped.append(sheet.problem(place, f"row dropped: {error}"))
+            problems.append(sheet.problem(place, str(error)))
+    if len(problems) > len(sheet) / 2:  # What is left would pass for a list of a quiet time.
+        raise problems[0]
+    dropped += [Unreadable(f"row dropped: {problem.reason}", problem.line) for problem in problems]
     return rows
 
 

@@ -21,15 +21,12 @@ from voidly_assets.evidence.sheet import Form, Sheet
 
 OONI = "ooni"
 WEB = "web_connectivity"
+PARTS = ("measurement", "anomaly", "confirmed", "failure")
+FEWEST_DOMAINS = 20  # A probe tests more in one run, so an export with fewer was filtered, whatever its path.
 FORM = Form(
-    required={
-        "day": ("measurement_start_day", "day", "date"),
-        **{
-            name: (name,)
-            for name in ("measurement_count", "anomaly_count", "confirmed_count", "failure_count")
-        },
-    },
+    required={f"{name}_count": (f"{name}_count",) for name in PARTS},
     optional={
+        "day": ("measurement_start_day", "day", "date"),
         "ok_count": ("ok_count",),
         "country": ("probe_cc", "country_code", "cc", "country"),
         "test": ("test_name", "test"),
@@ -50,12 +47,11 @@ def read_ooni(file: File) -> pa.Table:
 
 def _counts(sheet: Sheet, file: File) -> pa.Table:
     columns = dimensions(sheet, file) | {"source": OONI}
-    if path_filters(file.path).get("time_grain") != "day":
+    if "day" in sheet and path_filters(file.path).get("time_grain") != "day":
         _refuse_long_buckets(columns["day"])
     if "test" not in columns and ("category" in columns or "domain" in columns):
         columns["test"] = WEB
-    if len(sheet.distinct("domain")) == 1 and "domain" not in columns["filtered_by"]:
-        # Nobody tests one domain only, so the export was filtered, whatever its path says.
+    if 0 < len(sheet.distinct("domain")) < FEWEST_DOMAINS and "domain" not in columns["filtered_by"]:
         columns["filtered_by"] = "+".join(filter(None, (columns["filtered_by"], "domain")))
     columns["measured"], columns["blocked"] = _measured_and_blocked(sheet)
     if (repeats := _repeats(sheet, columns)).any():
@@ -64,9 +60,7 @@ def _counts(sheet: Sheet, file: File) -> pa.Table:
 
 
 def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
-    total, anomaly, confirmed, failure = (
-        numbers(sheet, f"{name}_count") for name in ("measurement", "anomaly", "confirmed", "failure")
-    )
+    total, anomaly, confirmed, failure = (numbers(sheet, f"{name}_count") for name in PARTS)
     measured, blocked = total - failure, anomaly + confirmed
     ok = numbers(sheet, "ok_count") if "ok_count" in sheet else np.maximum(measured - blocked, 0)
     sheet.refuse(ok + blocked < measured, "the counts add up to less than measurement_count: is it cut off?")
@@ -74,7 +68,8 @@ def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
         # OONI once counted confirmed inside anomaly. That explains an excess only if it fits every row.
         if ((confirmed > anomaly) | (anomaly > total) | (failure > total) | (ok > total)).any():
             sheet.refuse(excess, "the counts add up to more than measurement_count")
-        blocked = np.minimum(anomaly, measured)
+        # A failure could be an anomaly too. Where the counts prove that, failure wins, as it does today.
+        blocked = np.where(anomaly > measured, np.maximum(anomaly - failure, 0), anomaly)
     return pa.array(measured), pa.array(blocked)
 
 
@@ -106,12 +101,18 @@ def _repeats(sheet: Sheet, columns: dict[str, Any]) -> np.ndarray:
         return np.zeros(len(sheet), bool)
     _, firsts, group = np.unique(cell, return_index=True, return_inverse=True)
     first = firsts[group]
-    placed = np.asarray(columns["country"].is_valid()) if "country" in sheet else True
-    for name in ("measured", "blocked"):
-        counts = np.asarray(columns[name])
-        sheet.refuse(
-            (counts != counts[first]) & placed,
-            "an earlier row has other counts for the same cell: keep each download in a file of its own",
-        )
     repeats: np.ndarray = first != np.arange(len(sheet))
+    measured, blocked = np.asarray(columns["measured"]), np.asarray(columns["blocked"])
+    conflicts = (measured != measured[first]) | (blocked != blocked[first])
+    if "country" in sheet:
+        conflicts &= np.asarray(columns["country"].is_valid())
+    if conflicts.any() and "domain" in sheet and _few_in_their_days(repeats, columns["day"]):
+        return np.zeros(len(sheet), bool)
+    sheet.refuse(conflicts, "an earlier row has other counts for the same cell: keep each download apart")
     return repeats
+
+
+def _few_in_their_days(repeats: np.ndarray, day: Any) -> bool:
+    """Pasting repeats whole days. A few repeated domains are hosts that lost their `www.`, and they add."""
+    days = np.broadcast_to(np.asarray(day), repeats.shape)
+    return bool(repeats[np.isin(days, days[repeats])].mean() < 1 / 5)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from dateutil import parser as dateutil
@@ -61,51 +62,55 @@ def name(text: str) -> str:
 def time_parser(texts: Iterable[str], order: DateOrder) -> Callable[[str], datetime]:
     """A parser to UTC for `texts`, which between them may show whether the day or the month comes first."""
     pairs = [(int(m[1]), int(m[2])) for text in texts if (m := _YEAR_LAST.match(text))]
-    day_first = sum(second <= 12 < first <= 31 for first, second in pairs)
-    month_first = sum(first <= 12 < second <= 31 for first, second in pairs)
-    if bool(day_first) != bool(month_first):
+    day_first = any(second <= 12 < first <= 31 for first, second in pairs)
+    month_first = any(first <= 12 < second <= 31 for first, second in pairs)
+    if day_first != month_first:
         order = "day_first" if day_first else "month_first"
-
-    def parse(text: str) -> datetime:
-        try:
-            time = _time(text, order)
-            time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-        except AmbiguousDate:
-            raise
-        except (ValueError, OverflowError):
-            raise ValueError(f"{text!r} is not a date") from None
-        if time.year not in YEARS:
-            raise ValueError(f"{text!r} is not a date between {YEARS[0]} and {YEARS[-1]}")
-        return time
-
-    return parse
+    return lambda text: _only_reading(text, order)
 
 
-class AmbiguousDate(ValueError):
-    pass
+@lru_cache(maxsize=50_000)  # Hundreds of files hold the same days.
+def _only_reading(text: str, order: DateOrder) -> datetime:
+    readings = []
+    for spelling in _spellings(text):
+        with suppress(ValueError, OverflowError):
+            time = _time(spelling)
+            readings.append(time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time)
+    if not readings:
+        raise ValueError(f"{text!r} is not a date")
+    if order == "auto" and len(set(readings)) > 1:
+        raise ValueError(
+            f"{text!r} could have the day or the month first: "
+            'write YYYY-MM-DD, or set evidence.date_order to "day_first" or "month_first"'
+        )
+    time = readings[0 if order == "day_first" else -1]
+    if time.year not in YEARS:
+        raise ValueError(f"{text!r} is not a date between {YEARS[0]} and {YEARS[-1]}")
+    return time
 
 
-def _time(text: str, order: DateOrder) -> datetime:
-    if re.fullmatch(r"\d{5}(\.\d+)?", text):
-        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
+def _spellings(text: str) -> list[str]:
+    """With the year in front: first as if the day came first, then as if the month did."""
+    if not (match := _YEAR_LAST.match(text)):
+        return [text]
+    first, second, year, rest = match.groups()
+    if len(year) == 2:
+        year = str(datetime.strptime(year, "%y").year)
+    return [f"{year}-{month:0>2}-{day:0>2}{rest}" for day, month in ((first, second), (second, first))]
+
+
+def _time(text: str) -> datetime:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
     if re.fullmatch(r"\d{10}(\d{3})?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if match := _YEAR_LAST.match(text):
-        first, second = int(match[1]), int(match[2])
-        if order == "auto" and first != second and min(first, second) > 0 and max(first, second) <= 12:
-            raise AmbiguousDate(
-                f"{text!r} could have the day or the month first: "
-                'write YYYY-MM-DD, or set evidence.date_order to "day_first" or "month_first"'
-            )
-        day_first = first > 12 or (order == "day_first" and second <= 12)
-        day, month = (first, second) if day_first else (second, first)
-        year = datetime.strptime(match[3], "%Y" if len(match[3]) == 4 else "%y").year
-        text = f"{year}-{month:02}-{day:02}{match[4]}"
     # dateutil fills what is missing from a default, so two defaults expose "April 2017".
-    one, other = (dateutil.parse(text, datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3))
-    if one != other or (re.match(r"\d{4}\D\d", text) and one.month != int(re.findall(r"\d+", text)[1])):
+    one, other = (dateutil.parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3))
+    # It also takes a thirteenth month for a day.
+    month = re.match(r"\d{4}\D(\d+)", text)
+    if one != other or (month and int(month[1]) != one.month):
         raise ValueError(text)
     return one
 

@@ -89,16 +89,17 @@ def _cached(run: Run, *folders: str) -> DuckDBPyRelation:
 )
 def evidence(run: Run) -> Summary:
     """Every source's counts up to the as-of day, with newer files replacing older ones."""
-    as_of = _settle_as_of(run)
-    run.store.write(EVIDENCE, totals.current(_cached(run, *COUNT_FOLDERS), as_of))
+    counts = _cached(run, *COUNT_FOLDERS)
+    as_of = _settle_as_of(run, counts)
+    run.store.write(EVIDENCE, totals.current(counts, as_of))
     run.store.write(AS_OF, pd.DataFrame({"as_of": [as_of]}))
     return Summary(metrics={"as_of": str(as_of)})
 
 
-def _settle_as_of(run: Run) -> date:
+def _settle_as_of(run: Run, counts: DuckDBPyRelation) -> date:
     limit = run.requested_as_of or datetime.now(UTC).date() - timedelta(days=1)
-    counts = totals.current(_cached(run, *COUNT_FOLDERS), limit)
-    last = last_complete_day(counts, run.settings.watch.source, run.settings.evidence.complete_day_share)
+    source, share = run.settings.watch.source, run.settings.evidence.complete_day_share
+    last = last_complete_day(counts, source, share, limit)
     if last := last or curated.end_of_coverage(_cached(run, "incidents")):
         return run.requested_as_of or min(last, limit)
     rejections = [Rejection(*row) for row in run.store.relation(REJECTED_FILES).fetchall()]

@@ -12,7 +12,7 @@ DateOrder = Literal["auto", "day_first", "month_first"]
 class EvidenceSettings(Section):
     min_measurements: PositiveInt = 50
     """Measurements that a day needs before it has a rate."""
-    complete_day_share: float = Field(0.5, ge=0, le=1)
+    complete_day_share: float = Field(default=0.5, ge=0, le=1)
     """Share of the usual countries, and of the usual volume, that the default as-of day must reach."""
     date_order: DateOrder = "auto"
     """How to read 01/02/2024 in a file whose other dates do not settle it. `auto` refuses the file."""

@@ -48,6 +48,7 @@ EVIDENCE = Table(
         Column("filtered_by", "VARCHAR", "Columns on which the export was filtered, or empty"),
         MEASURED,
         BLOCKED,
+        Column("inconclusive", "BIGINT", "Measured, but neither as expected nor blocked", nullable=True),
     ),
 )
 COUNTRY_DAY = Table(
