@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.detection.detector import detect_incidents
-from voidly_assets.settings.demo import DemoSettings
 from voidly_assets.settings.detector import DetectorSettings
 from voidly_assets.simulate.ooni import TIME, daily_rows
-from voidly_assets.simulate.world import simulate
 
 FIRST = date(2030, 1, 1)
 COUNTRIES = ("NA", "BR", "DE", "IN", "JP", "KE", "MX", "PL")
