@@ -94,7 +94,14 @@ class Fetch:
                 # Move on, so that one bad window does not hold up the history behind it for good.
                 self.failures.append(f"{series.name}, {window.first} to {window.last}: {error}")
                 failed_in_a_row += 1
+                if series.priority == 0:
+                    self._put_off_details(window)
             del self.queue[series.name][-len(window.days) :]
+
+    def _put_off_details(self, window: Window) -> None:
+        """Without a day's totals its categories would stand in for them, and those overlap."""
+        for name in (series.name for series in self.series if series.priority > 0):
+            self.queue[name] = [day for day in self.queue[name] if not window.first <= day <= window.last]
 
     def _next_window(self, series: Series) -> Window:
         """The newest run of consecutive days."""

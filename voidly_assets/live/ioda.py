@@ -19,7 +19,7 @@ MOST_PAGES = 100
 def series(settings: Settings) -> list[Series]:
     days, codes = settings.live.hourly_days, countries(settings)
     signals = [Series(name, partial(_signal, name, codes), days, 90, scope=codes) for name in SIGNALS]
-    return [*signals, Series("events", _events, days, 90)]
+    return [*signals, Series("events", partial(_events, codes), days, 90, scope=codes)]
 
 
 def _signal(name: str, codes: Sequence[str], client: Client, window: Window) -> Iterator[Page]:
@@ -43,10 +43,10 @@ def _ends(reply: Reply) -> list[int]:
     raise reply.error(Transient)
 
 
-def _events(client: Client, window: Window) -> Iterator[Page]:
+def _events(codes: Sequence[str], client: Client, window: Window) -> Iterator[Page]:
     params = {"from": _epoch(window.first), "until": _epoch(window.stop) - 1, "limit": PAGE_SIZE}
     for page in range(MOST_PAGES):
-        query = {**params, "entityType": "country", "page": page}
+        query = {**params, "entityType": "country", "entityCode": ",".join(codes), "page": page}
         reply = client.ask("/outages/events", lambda reply: reply.field("data"), params=query)
         if events := reply.field("data"):
             yield Page(f"ioda/events_{window}_{page}.json", reply.body)

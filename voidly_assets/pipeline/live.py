@@ -7,6 +7,15 @@ from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.settings.live import Source
 from voidly_assets.tables.live import SOURCE_STATUS
 
+FETCHED_BY = {
+    "ooni": ("fetch_ooni",),
+    "incidents": ("fetch_ooni",),
+    "censored_planet": ("fetch_censored_planet",),
+    "ioda": ("fetch_ioda",),
+    "caida": ("fetch_caida",),
+    "elections": ("fetch_wikidata",),
+}
+"""The steps that the raw step of each inbox folder waits for."""
 FRESH = Check("sources_are_fresh", "No live source failed its last fetch or has fallen behind.")
 
 

@@ -91,7 +91,13 @@ def test_a_day_that_is_always_refused_does_not_hold_up_the_rest(upstream):
 def test_a_bad_parameter_is_neither_retried_nor_halved(upstream):
     upstream["ooni"].inject(repeat(instead({"msg": "Invalid axis name", "v": 0}, 400)))
     assert "Invalid axis name" in upstream.fetch("ooni").detail
-    assert len(upstream["ooni"].requests) == upstream.settings().live.max_failures
+    assert spans(upstream) == [3]
+
+
+def test_days_whose_totals_failed_get_no_finer_slicing_either(upstream):
+    upstream["ooni"].inject([instead(b"", 500)])
+    assert upstream.fetch("ooni", attempts=1).state == "failed"
+    assert list(upstream.files()) == ["incidents/ooni_findings.json"]
 
 
 def test_recent_days_are_fetched_again_daily_and_older_ones_monthly(upstream):
@@ -129,6 +135,7 @@ def test_a_source_that_goes_down_midway_keeps_what_it_gave(upstream):
     done = upstream.fetch("ooni")
     assert (done.state, done.newest_day) == ("failed", date(2025, 12, 31))
     assert len(upstream.files()) == 1
+    assert len(upstream["ooni"].requests) == 1 + 3 * 4  # it gives up after three windows of four tries
 
 
 def test_two_runs_at_once_ask_for_each_window_once(upstream):
