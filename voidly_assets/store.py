@@ -4,19 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
 
 from voidly_assets.errors import InputError
-from voidly_assets.files import file_hash, json_hash, replacing
+from voidly_assets.files import replacing
 from voidly_assets.tables.declaration import Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 WHOLE = "all"
+Parts = str | Collection[str] | None
+"""One part, several, or all."""
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """A private session on one in-memory database: starting a database each time would cost 10 ms."""
+    return _database().cursor()
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect()
 
 
 def quoted(name: str) -> str:
@@ -45,15 +58,16 @@ class Store:
     def path(self, table: Table, part: str = WHOLE) -> Path:
         return self.folder(table) / f"{part}.parquet"
 
-    def files(self, table: Table, part: str | None = None) -> list[Path]:
+    def files(self, table: Table, part: Parts = None) -> list[Path]:
         if part is None:
             return sorted(self.folder(table).glob("*.parquet"))
-        return [path] if (path := self.path(table, part)).exists() else []
+        paths = (self.path(table, name) for name in ([part] if isinstance(part, str) else part))
+        return [path for path in paths if path.exists()]
 
     def write(self, table: Table, rows: pd.DataFrame | duckdb.DuckDBPyRelation, part: str = WHOLE) -> None:
         """Replace one part, casting to the declared types. NaN is stored as null."""
         if not isinstance(rows, duckdb.DuckDBPyRelation):
-            connection = duckdb.connect()
+            connection = connect()
             rows = connection.from_df(rows) if len(rows) else _no_rows(connection, table)
         columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
         if table.wide:
@@ -62,7 +76,7 @@ class Store:
             rows.project(", ".join(columns)).write_parquet(str(partial))
 
     def clear(self, table: Table, part: str = WHOLE) -> None:
-        self.write(table, _no_rows(duckdb.connect(), table), part)
+        self.write(table, _no_rows(connect(), table), part)
 
     def keep_only(self, table: Table, parts: Collection[str]) -> None:
         for path in self.files(table):
@@ -70,11 +84,12 @@ class Store:
                 path.unlink()
 
     def relation(
-        self, table: Table, part: str | None = None, connection: duckdb.DuckDBPyConnection | None = None
+        self, table: Table, part: Parts = None, connection: duckdb.DuckDBPyConnection | None = None
     ) -> duckdb.DuckDBPyRelation:
-        connection = connection or duckdb.connect()
+        connection = connection or connect()
         if files := self.files(table, part):
-            return connection.read_parquet([str(file) for file in files], hive_partitioning=False)
+            paths = [str(file) for file in files]
+            return connection.read_parquet(paths, hive_partitioning=False, union_by_name=table.wide)
         return _no_rows(connection, table)
 
     def read(self, table: Table, part: str | None = None) -> pd.DataFrame:
@@ -97,9 +112,33 @@ class Store:
             self.relation(table, connection=connection).create_view(table.name)
         return connection
 
-    def version(self, table: Table, part: str | None = None) -> str:
-        """A hash of the stored content."""
-        return json_hash([file_hash(path) for path in self.files(table, part)])
+    def problems(self, table: Table, parts: Collection[str]) -> list[str]:
+        """Where what is stored departs from the declaration."""
+        found = []
+        required = [column.name for column in table.columns if not column.nullable]
+        counts = ["count(*)", *(f"count({quoted(name)})" for name in required)]
+        counts.append(
+            f"count(DISTINCT hash({', '.join(map(quoted, table.key))}))" if table.key else "count(*)"
+        )
+        connection = connect()
+        for part in parts:
+            if not self.files(table, part):
+                found.append(f"{table.name} ({part}) was not written")
+                continue
+            rows = self.relation(table, part, connection)
+            types = dict(zip(rows.columns, map(str, rows.types), strict=True))
+            if wrong := [column for column in table.columns if types.get(column.name) != column.type]:
+                found += [
+                    f"{table.name}.{c.name} is {types.get(c.name, 'missing')}, not {c.type}" for c in wrong
+                ]
+                continue
+            total, *filled, distinct = rows.aggregate(", ".join(counts)).fetchall()[0]
+            found += [
+                f"{table.name}.{c} has nulls" for c, n in zip(required, filled, strict=True) if n < total
+            ]
+            if distinct < total:
+                found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
+        return found
 
 
 def _no_rows(connection: duckdb.DuckDBPyConnection, table: Table) -> duckdb.DuckDBPyRelation:

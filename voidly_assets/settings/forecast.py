@@ -24,7 +24,7 @@ class WatchSettings(Section):
 class TargetSettings(Section):
     spike_min_rise: Share = 0.05
     """How far above its trailing mean a rate must be to count as a spike."""
-    spike_deviations: float = Field(2.0, gt=0)
+    spike_deviations: float = Field(default=2.0, gt=0)
     """The same, in trailing standard deviations."""
     spike_window_days: PositiveInt = 28
     """Days in that trailing window; half of them must have a rate."""
@@ -63,7 +63,11 @@ class BacktestSettings(Section):
     """Fold length with less history."""
     min_training_days: PositiveInt = 120
     """Labelled days that the first fold trains on."""
-    draws: int = Field(1000, ge=100)
+    hourly_holdout_days: PositiveInt = 14
+    """The holdout of hourly models, whose evidence spans weeks."""
+    hourly_min_training_days: PositiveInt = 21
+    """Their least training period."""
+    draws: int = Field(default=1000, ge=100)
     """Bootstrap draws behind each interval."""
     block_days: PositiveInt = 14
     """Length of the time blocks that the bootstrap resamples."""

@@ -1,0 +1,1 @@
+"""What was known on each day, as model inputs."""
