@@ -1,0 +1,1 @@
+"""Targets, splits, learners, and the one backtest that serves every model."""

@@ -1,0 +1,154 @@
+"""The one backtest: fit on what was known, predict what came next."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voidly_assets.errors import Skipped
+from voidly_assets.features.declaration import KEY
+from voidly_assets.features.history import DAY
+from voidly_assets.models.baselines import BaseRate
+from voidly_assets.models.declaration import Classifier, Learner, Model
+from voidly_assets.models.parallel import run_all
+from voidly_assets.models.splits import WARM_UP
+from voidly_assets.models.thresholds import Thresholds, choose_thresholds
+from voidly_assets.tables.forecast import PREDICTIONS
+
+THRESHOLD_DAYS = 365
+SHUFFLED_TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Dataset:
+    rows: pd.DataFrame
+    features: list[str]
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """All that a learner may see of a row that it predicts."""
+        return self.rows[KEY + self.features]
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    learner: Learner
+    features: list[str]
+    thresholds: Thresholds
+    typical: dict[str, float]
+    """Each feature's training median, against which drivers are measured."""
+
+
+@dataclass(frozen=True)
+class Backtest:
+    predictions: pd.DataFrame
+    latest: TrainedModel | None
+    """Trained on everything known on the as-of day."""
+
+
+def assemble(model: Model, labels: pd.DataFrame, feature_tables: Sequence[pd.DataFrame]) -> Dataset:
+    rows, features = labels, list(model.label_inputs)
+    for table in feature_tables:
+        names = [name for name in table.columns if name not in (*KEY, "feature_set")]
+        if taken := set(names) & set(rows.columns):
+            raise ValueError(f"features {sorted(taken)} share a name with a label column or another feature")
+        rows, features = rows.merge(table[KEY + names], on=KEY, how="left"), features + names
+    return Dataset(rows, features)
+
+
+def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> Learner:
+    """Fit on the chosen rows, with outcomes that were still open on `day` cut off there."""
+    rows = data.rows.loc[chosen, [*KEY, "y", "known_at", "outcome", "outcome_known_at", *data.features]]
+    censored = ~(rows.pop("outcome_known_at") <= day)
+    seen_so_far = ((day - rows["day"]) / DAY).where(rows["outcome"].notna())
+    rows = rows.assign(censored=censored, outcome=rows["outcome"].mask(censored, seen_so_far))
+    if model.features and rows["y"].min() == rows["y"].max():
+        return BaseRate().fit(rows, data.features)
+    made = model.learner()
+    return (made if isinstance(made, Learner) else Classifier(made)).fit(rows, data.features)
+
+
+def predict(learner: Learner, inputs: pd.DataFrame) -> np.ndarray:
+    p = np.asarray(learner.predict(inputs), dtype=float)
+    if p.shape != (len(inputs),) or not ((p >= 0) & (p <= 1)).all():
+        raise ValueError("the learner must give one probability from 0 to 1 for each row")
+    return p
+
+
+def _run_fold(
+    model: Model, data: Dataset, train: np.ndarray, day: pd.Timestamp, test: np.ndarray | None
+) -> Learner | np.ndarray:
+    learner = fit(model, data, train, day)
+    return learner if test is None else predict(learner, data.inputs[test])
+
+
+def _stratified_test_rows(y: np.ndarray, seed: int) -> np.ndarray:
+    generator, test = np.random.default_rng(seed), np.zeros(len(y), dtype=bool)
+    for label in (0, 1):
+        rows = generator.permutation(np.flatnonzero(y == label))
+        test[rows[: int(len(rows) * SHUFFLED_TEST_SHARE)]] = True
+    return test
+
+
+def backtest(
+    model: Model,
+    data: Dataset,
+    splits: pd.DataFrame,
+    protocols: Collection[str],
+    seed: int = 0,
+    train_latest_on: pd.Timestamp | None = None,
+) -> Backtest:
+    data = Dataset(data.rows[data.rows["y"].notna()].astype({"y": np.int32}), data.features)
+    day, known_at = data.rows["day"], data.rows["known_at"]
+    # Rolling folds, where they run, supply the holdout's threshold too.
+    chooser = "rolling" if "rolling" in protocols else "holdout"
+    wanted = splits["protocol"].isin(protocols) & (
+        (splits["fold"] != WARM_UP) | (splits["protocol"] == chooser)
+    )
+    folds = {
+        (f.protocol, f.fold): (
+            (known_at <= f.test_start).to_numpy(),
+            f.test_start,
+            day.between(f.test_start, f.test_end).to_numpy(),
+        )
+        for f in splits[wanted].itertuples()
+    }
+    if not any(protocol == chooser and fold != WARM_UP for protocol, fold in folds):
+        raise Skipped(f"{model.target.name} has no {chooser} fold with rows to train and test on")
+    if "shuffled" in protocols:
+        test = _stratified_test_rows(data.rows["y"].to_numpy(), seed)
+        folds["shuffled", 1] = (~test, known_at.max(), test)
+    jobs: list[tuple[np.ndarray, pd.Timestamp, np.ndarray | None]] = list(folds.values())
+    if train_latest_on is not None:
+        jobs.append(((known_at <= train_latest_on).to_numpy(), train_latest_on, None))
+    results = run_all(_run_fold, [(model, data, *job) for job in jobs], heavy=bool(model.features))
+
+    tested = {
+        (protocol, fold): data.rows.loc[test, [*KEY, "y", "known_at"]].assign(
+            protocol=protocol, fold=fold, p=p
+        )
+        for ((protocol, fold), (_, _, test)), p in zip(folds.items(), results, strict=False)
+    }
+    past = pd.concat([rows for (protocol, _), rows in tested.items() if protocol == chooser])
+
+    def thresholds_on(day: pd.Timestamp) -> Thresholds:
+        known = past["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
+        return choose_thresholds(past[known], model.threshold)
+
+    predictions = pd.concat(
+        rows.assign(threshold=thresholds_on(folds[name][1]).of(rows["country"]))
+        for name, rows in tested.items()
+        if name[1] != WARM_UP
+    ).assign(model=model.name, target=model.target.name)
+    latest = None
+    if train_latest_on is not None:
+        typical = data.rows[data.features].median().to_dict()
+        latest = TrainedModel(results[-1], data.features, thresholds_on(train_latest_on), typical)
+    return Backtest(predictions[PREDICTIONS.names].reset_index(drop=True), latest)
+
+
+def raise_to_floor(predictions: pd.DataFrame, shorter: pd.DataFrame, on: list[str]) -> pd.DataFrame:
+    """What may happen within a day may happen within a week, so the longer horizon is never less likely."""
+    floor = predictions[on].merge(shorter[[*on, "p"]], on=on, how="left")["p"]
+    return predictions.assign(p=np.fmax(predictions["p"].to_numpy(), floor.to_numpy()))
