@@ -1,0 +1,1 @@
+"""Metrics, intervals, the placebo and the leakage audit."""

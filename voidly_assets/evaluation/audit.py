@@ -1,0 +1,95 @@
+"""The leakage audit: whatever claims to be known on a day must survive deleting everything after it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voidly_assets.errors import Skipped
+from voidly_assets.evaluation.worlds import until
+from voidly_assets.features.declaration import KEY
+from voidly_assets.features.history import DAY, History
+from voidly_assets.tables.forecast import LEAKAGE_AUDIT
+
+PROBES = (0.15, 0.45)
+"""How far through the evidence to cut. One more cut falls near its end."""
+LAST_PROBE_DAYS = 17
+COMPARED_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: str
+    name: str
+    stored: pd.DataFrame
+    rebuild: Callable[[History], pd.DataFrame]
+
+
+def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+    """What `rows` say was known on `day`."""
+    rows = rows[rows["day"].between(day - COMPARED_DAYS * DAY, day)]
+    if subject.kind == "features":
+        return rows.drop(columns="feature_set", errors="ignore")
+    known = rows["known_at"] <= day
+    final = known & (rows["outcome_known_at"] <= day)
+    return rows[[*KEY, "calm", "known_y"]].assign(
+        y=rows["y"].where(known), outcome=rows["outcome"].where(final)
+    )
+
+
+def _changed_columns(subject: Subject, past: History) -> list[str] | None:
+    try:
+        rebuilt = _claims(subject, subject.rebuild(past), past.as_of)
+    except Skipped:
+        return None
+    stored = _claims(subject, subject.stored, past.as_of)
+    both = rebuilt.merge(stored, on=KEY, how="left", suffixes=("", " stored"), indicator=True)
+    if both.empty:
+        return None
+    # Features may also be stored for countries that joined later; the rows of a target may not.
+    if (both["_merge"] != "both").any() or (subject.kind == "labels" and len(stored) != len(rebuilt)):
+        return ["the set of rows"]
+    return [
+        name
+        for name in stored.columns.difference(KEY)
+        if name not in rebuilt
+        or not np.allclose(both[name].astype(float), both[f"{name} stored"].astype(float), 1e-5, 1e-7, True)
+    ]
+
+
+def probe_days(history: History) -> list[pd.Timestamp]:
+    starts = history.country_day["day"] if len(history.country_day) else history.shutdowns["start_day"]
+    span = (history.as_of - starts.min()).days if len(starts) else 0
+    early = [history.as_of - round(span * (1 - share)) * DAY for share in PROBES]
+    return [*early, history.as_of - LAST_PROBE_DAYS * DAY]
+
+
+def audit(history: History, subjects: Sequence[Subject]) -> pd.DataFrame:
+    pasts, results = [until(history, day) for day in probe_days(history)], []
+    for subject in subjects:
+        passed, detail = None, "nothing to compare"
+        try:
+            for past in pasts if len(subject.stored) else ():
+                changed = _changed_columns(subject, past)
+                if changed:
+                    passed, detail = False, f"{', '.join(changed)} changed when cut at {past.as_of:%F}"
+                    break
+                if changed is not None:
+                    passed, detail = True, f"unchanged when cut at {past.as_of:%F} and before"
+        except Exception as error:  # A user's own features may fail in any way.
+            passed, detail = False, f"could not be rebuilt: {type(error).__name__}: {error}"
+        results.append((subject.kind, subject.name, passed, detail))
+    return pd.DataFrame(results, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
+
+
+def audit_of(results: pd.DataFrame, target: str, feature_sets: Sequence[str]) -> tuple[bool | None, str]:
+    """Whether everything behind one model passed, and if not, what did not."""
+    is_feature = results["kind"] == "features"
+    own = results[is_feature & results["name"].isin(feature_sets) | ~is_feature & (results["name"] == target)]
+    failed = own[~own["passed"].astype("boolean").fillna(True)]
+    if len(failed):
+        return False, "; ".join(failed["name"] + ": " + failed["detail"])
+    if len(own) <= len(feature_sets) or own["passed"].isna().any():
+        return None, "not everything could be audited"
+    return True, f"{', '.join(own['name'])} unchanged when the future is deleted"

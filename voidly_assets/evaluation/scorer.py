@@ -1,0 +1,157 @@
+"""The one scorer. A model and whatever it is compared with are always scored on identical rows."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from voidly_assets.evaluation import metrics
+from voidly_assets.evaluation.alerts import alert_scorecard
+from voidly_assets.evaluation.metrics import Resample
+from voidly_assets.features.declaration import KEY
+from voidly_assets.models.baselines import KNOWABLE
+from voidly_assets.models.declaration import Model
+from voidly_assets.settings import Settings
+from voidly_assets.tables.forecast import SCORES
+
+RELIABILITY_EDGES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75)
+Figures = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One protocol's rows, with each rival's probabilities and alerts in the same order."""
+
+    rows: pd.DataFrame
+    p: Mapping[str, np.ndarray]
+    alert: Mapping[str, np.ndarray]
+
+    @classmethod
+    def of(cls, predictions: Mapping[str, pd.DataFrame], protocol: str) -> "Comparison":
+        chosen = {name: rows[rows["protocol"] == protocol] for name, rows in predictions.items()}
+        first = next(iter(chosen.values())).reset_index(drop=True)
+        for name, rows in chosen.items():
+            if not all(rows[c].array.equals(first[c].array) for c in (*KEY, "y")):
+                raise ValueError(f"{name} was not scored on the same {protocol} rows: rerun it")
+        p = {name: rows["p"].to_numpy() for name, rows in chosen.items()}
+        return cls(first, p, {name: p[name] >= chosen[name]["threshold"].to_numpy() for name in p})
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.rows["y"].to_numpy(float)
+
+    def draws(self, settings: Settings) -> Resample:
+        backtest = settings.backtest
+        return Resample.of(self.rows, backtest.draws, backtest.block_days, backtest.seed)
+
+    def strongest_baseline(self, chosen: np.ndarray | slice = slice(None)) -> str:
+        """Picked with hindsight, by Brier score, which can only make it harder to beat."""
+        y = self.y[chosen]
+        return min(KNOWABLE, key=lambda name: ((self.p[name][chosen] - y) ** 2).sum())
+
+
+def core_figures(y: np.ndarray, p: np.ndarray, alert: np.ndarray, draws: Resample) -> Figures:
+    return {
+        "n": np.array([len(y)]),
+        "positives": np.array([y.sum()]),
+        "pos_rate": np.array([y.mean() if len(y) else np.nan]),
+        "brier": metrics.brier(y, p, draws),
+        **metrics.ranking_scores(y, p, draws),
+        **metrics.alert_scores(y, alert, draws),
+    }
+
+
+def _cut_figures(both: Comparison, name: str, chosen: np.ndarray, draws: Resample) -> Figures:
+    y, p, draws = both.y[chosen], both.p[name][chosen], draws.where(chosen)
+    skill = metrics.brier_skill(y, p, both.p[both.strongest_baseline(chosen)][chosen], draws)
+    return core_figures(y, p, both.alert[name][chosen], draws) | {"brier_skill_vs_strongest": skill}
+
+
+def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample) -> Figures:
+    y, p = both.y, both.p[model.name]
+    rivals = {name: both.p[name] for name in both.p if name != model.name}
+    rivals["strongest"] = both.p[both.strongest_baseline()]
+    figures = {f"brier_skill_vs_{name}": metrics.brier_skill(y, p, q, draws) for name, q in rivals.items()}
+    for name in ("strongest", *filter(None, [model.variant_of])):
+        if name in rivals:
+            theirs = metrics.ranking_scores(y, rivals[name], draws)
+            figures |= {f"{metric}_lift_vs_{name}": own[metric] - theirs[metric] for metric in theirs}
+    return figures
+
+
+def _concordance(rows: pd.DataFrame, p: np.ndarray) -> float:
+    from sksurv.exceptions import NoComparablePairException
+    from sksurv.metrics import concordance_index_censored
+
+    try:
+        return float(concordance_index_censored(rows["outcome_known_at"].notna(), rows["outcome"], -p)[0])
+    except (NoComparablePairException, ValueError):
+        return np.nan
+
+
+def _cuts(
+    model: Model, both: Comparison, labels: pd.DataFrame, draws: Resample
+) -> Iterator[tuple[str, Figures]]:
+    rows, y, p = both.rows.merge(labels, on=KEY, how="left"), both.y, both.p[model.name]
+    calm, exact = rows["calm"].to_numpy(bool), Resample.plain(len(y))
+    overall = core_figures(y, p, both.alert[model.name], draws)
+    overall |= _rival_figures(both, model, overall, draws)
+    overall["within_country_auc"] = metrics.within_country_auc(y, p, draws)
+    overall["threshold"] = np.array([rows["threshold"].median()])
+    if model.target.is_duration:
+        overall["concordance"] = np.array([_concordance(rows, p)])
+    yield "all", overall
+    yield "onset", _cut_figures(both, model.name, calm, draws)
+    yield "recovery", _cut_figures(both, model.name, ~calm, draws)
+    yield "hard", _cut_figures(both, model.name, rows["hard"].to_numpy(bool), draws)
+    changed = (rows["previous_y"].notna() & (rows["previous_y"] != y)).to_numpy()
+    yield "transition", _cut_figures(both, model.name, changed, exact)
+    if rows["fold"].nunique() > 1:
+        for fold in np.unique(rows["fold"]):
+            yield f"fold_{fold}", _cut_figures(both, model.name, (rows["fold"] == fold).to_numpy(), exact)
+    band = np.digitize(p, RELIABILITY_EDGES)
+    for i in np.unique(band):
+        bin_figures = {"n": (band == i).sum(), "mean_p": p[band == i].mean(), "pos_rate": y[band == i].mean()}
+        yield f"reliability_{i}", {name: np.array([value]) for name, value in bin_figures.items()}
+    if model.role == "contender" and model.target.horizon and not model.target.hourly:
+        scorecard = alert_scorecard(rows, model.target.horizon)
+        yield "alerts", {name: np.array([value]) for name, value in scorecard.items()}
+
+
+def _table(model: Model, cuts: Collection[tuple[str, str, Figures]], level: float) -> pd.DataFrame:
+    rows = [
+        (model.name, model.target.name, protocol, cut, metric, *metrics.interval(values, level))
+        for protocol, cut, figures in cuts
+        for metric, values in figures.items()
+    ]
+    return pd.DataFrame(rows, columns=SCORES.names)
+
+
+def score_model(
+    model: Model, predictions: Mapping[str, pd.DataFrame], labels: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
+    """`predictions` holds the model's first, then the baselines' and any that it is a variant of."""
+    labels, cuts = labels.drop(columns=["y", "target"]), []
+    for protocol in model.protocols:
+        if protocol == "shuffled":
+            both = Comparison.of({model.name: predictions[model.name]}, protocol)
+            cuts.append((protocol, "all", _point_figures(both, model.name)))
+        else:
+            both = Comparison.of(predictions, protocol)
+            cuts += [(protocol, *cut) for cut in _cuts(model, both, labels, both.draws(settings))]
+    return _table(model, cuts, settings.gate.interval)
+
+
+def _point_figures(both: Comparison, name: str) -> Figures:
+    y, p, draws = both.y, both.p[name], Resample.of(both.rows)
+    within = metrics.within_country_auc(y, p, draws)
+    return core_figures(y, p, both.alert[name], draws) | {"within_country_auc": within}
+
+
+def score_baseline(baseline: Model, predictions: pd.DataFrame) -> pd.DataFrame:
+    cuts = []
+    for protocol in baseline.protocols:
+        both = Comparison.of({baseline.name: predictions}, protocol)
+        cuts.append((protocol, "all", _point_figures(both, baseline.name)))
+    return _table(baseline, cuts, 0)
