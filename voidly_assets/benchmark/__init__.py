@@ -1,0 +1,1 @@
+"""The weekly comparison of every model with trivial baselines."""

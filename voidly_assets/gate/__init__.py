@@ -1,0 +1,1 @@
+"""Promote rules, the decision ledger and the champions that follow from it."""
