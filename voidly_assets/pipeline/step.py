@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +31,8 @@ class Run:
     simulated: bool = False
     live: bool = False
     requested_as_of: date | None = None
+    latest_as_of: date | None = None
+    """Set by a schedule: the day before its tick. Evidence that ends sooner ends the run sooner."""
     run_id: str = ""
 
     @property
@@ -86,7 +89,7 @@ class Step:
     deps: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
     """What it writes; the first is the one that the UI shows."""
-    part: str = WHOLE
+    parts: tuple[str, ...] = (WHOLE,)
     publishes: tuple[str, ...] = ()
     """Files that it writes in `published/`."""
     kinds: tuple[str, ...] = ("pandas",)
@@ -99,9 +102,9 @@ class Step:
             return self.compute(run) or Summary()
         except Skipped as reason:
             # Rows from an earlier run must not pass for this run's.
-            for table in self.tables:
+            for table, part in product(self.tables, self.parts):
                 if not table.record:
-                    run.store.clear(table, self.part)
+                    run.store.clear(table, part)
             return Summary(skipped=str(reason))
 
 
@@ -110,7 +113,7 @@ def step(
     *,
     deps: Sequence[str] = (),
     tables: Sequence[Table] = (),
-    part: str = WHOLE,
+    part: str | Sequence[str] = WHOLE,
     publishes: Sequence[str] = (),
     kinds: Sequence[str] = ("pandas",),
     checks: Sequence[Check] = (),
@@ -126,9 +129,9 @@ def step(
             group,
             doc or inspect.getdoc(compute) or tables[0].doc,
             compute,
-            tuple(deps),
+            tuple(dict.fromkeys(deps)),
             tuple(tables),
-            part,
+            (part,) if isinstance(part, str) else tuple(part),
             tuple(publishes),
             tuple(kinds),
             tuple(checks),

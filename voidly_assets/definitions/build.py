@@ -1,0 +1,29 @@
+"""Assembles the Dagster definitions for one data folder."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from voidly_assets.definitions.assets import to_asset
+from voidly_assets.definitions.automation import automation
+from voidly_assets.definitions.live import live_definitions
+from voidly_assets.definitions.resources import DataFolder
+from voidly_assets.folder import open_folder
+from voidly_assets.pipeline.graph import all_steps
+from voidly_assets.pipeline.lineage import code_version
+from voidly_assets.settings import load_settings
+
+
+def build_definitions(data: Path) -> dg.Definitions:
+    data = data.resolve()
+    open_folder(data)
+    settings = load_settings(data)
+    steps = all_steps(settings, data)
+    version = code_version(data, settings.run.model_files)
+    core = dg.Definitions(
+        assets=[to_asset(step, version) for step in steps],
+        resources={"folder": DataFolder(path=str(data))},
+        # A process per step would spend four seconds each on imports.
+        executor=dg.in_process_executor,
+    )
+    return dg.Definitions.merge(core, live_definitions(), automation(data))

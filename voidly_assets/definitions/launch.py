@@ -1,0 +1,76 @@
+"""Runs assets through Dagster from the command line, recording the run where the UI will find it."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import dagster as dg
+
+from voidly_assets.definitions.automation import folder_config
+from voidly_assets.definitions.build import build_definitions
+from voidly_assets.errors import InputError
+from voidly_assets.files import write_text
+
+JOB = "voidly_run"
+
+
+@dataclass(frozen=True)
+class Launched:
+    materialized: list[str]
+    warnings: list[str]
+    errors: list[str]
+
+
+def dagster_home(data: Path) -> Path:
+    home = Path(os.environ.get("DAGSTER_HOME") or data / "dagster_home").resolve()
+    if not (home / "dagster.yaml").exists():
+        write_text(home / "dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text())
+    return home
+
+
+def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
+    definitions = build_definitions(Path(data))
+    try:
+        chosen = dg.AssetSelection.all()
+        if selection:
+            chosen = dg.AssetSelection.from_coercible([part.strip() for part in selection.split(",")])
+        found = chosen.resolve(list(definitions.assets or ()))  # type: ignore[arg-type]
+    except Exception as error:  # The parser raises several kinds.
+        raise InputError(f"--select {selection!r}: {str(error).splitlines()[0]}") from None
+    if not found:
+        raise InputError(f"--select {selection!r} matches no asset")
+    return dg.Definitions(
+        assets=definitions.assets,
+        resources=definitions.resources,
+        executor=definitions.executor,
+        jobs=[dg.define_asset_job(JOB, chosen)],
+    ).resolve_job_def(JOB)
+
+
+def _cause(event: dg.DagsterEvent) -> str:
+    failure = event.step_failure_data
+    if failure.user_failure_data:
+        return str(failure.user_failure_data.description)
+    error = failure.error.cause or failure.error if failure.error else None
+    return f"{event.step_key} failed: {error.message.strip() if error else 'no cause given'}"
+
+
+def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
+    job = selected_job(str(data), selection)
+    config = folder_config(data.resolve(), as_of=as_of)
+    config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
+    with dg.DagsterInstance.from_config(str(dagster_home(data))) as instance:
+        result = job.execute_in_process(config, instance=instance, raise_on_error=False)
+    errors = [_cause(event) for event in result.get_step_failure_events()]
+    return Launched(
+        [str(event.step_key) for event in result.get_asset_materialization_events()],
+        [
+            f"{check.asset_key.to_user_string()} ({check.check_name}): {check.description}"
+            for check in result.get_asset_check_evaluations()
+            if not check.passed
+        ],
+        list(
+            dict.fromkeys(errors or ([] if result.success else ["the run failed: see it in the Dagster UI"]))
+        ),
+    )

@@ -1,0 +1,136 @@
+"""Steps from country-days to features, labels and splits."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pandas as pd
+
+from voidly_assets.errors import InputError, Skipped
+from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet, Fitted
+from voidly_assets.features.history import watched_countries as choose_countries
+from voidly_assets.models.catalog import Catalog
+from voidly_assets.models.splits import forward_splits
+from voidly_assets.pipeline.inputs import load_history
+from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.tables.evidence import COUNTRY_DAY
+from voidly_assets.tables.features import FEATURES, WATCHED_COUNTRIES
+from voidly_assets.tables.forecast import LABELS, OMISSIONS, SPLITS
+
+LABEL_INPUTS = (*DAILY_INPUTS, "series_day", "curated_incidents", "country_hour", "ioda_signals")
+NO_OVERLAP = Check("no_overlap", "No training label covers a day after its fold starts.", blocking=True)
+
+
+@contextmanager
+def _noting_omission(name: str, omissions: list[tuple[str, str, str]], custom: bool) -> Iterator[None]:
+    """What cannot be built costs only the models that need it. A fault in our own code stops the run."""
+    try:
+        yield
+    except Skipped as reason:
+        omissions.append((name, "skipped", str(reason)))
+    except Exception as error:
+        if not custom or isinstance(error, InputError | OSError):
+            raise
+        omissions.append((name, "failed", f"{name}: {type(error).__name__}: {error}"))
+
+
+@step("features", deps=["country_day"], tables=[WATCHED_COUNTRIES])
+def watched_countries(run: Run) -> None:
+    rows = choose_countries(run.store.read(COUNTRY_DAY), pd.Timestamp(run.as_of), run.settings)
+    run.store.write(WATCHED_COUNTRIES, rows)
+
+
+def _fitted_step(fitted: Fitted) -> Step:
+    @step("features", name=fitted.table.name, deps=DAILY_INPUTS, tables=[fitted.table])
+    def fit(run: Run) -> None:
+        run.store.write(fitted.table, fitted.fit(load_history(run)))
+
+    return fit
+
+
+def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> Step:
+    built_in = {features for model in catalog.built_in for features in model.features}
+
+    @step(
+        "features",
+        name=asset,
+        doc=" ".join(dict.fromkeys(features.doc for features in sets)),
+        deps=[dep for s in sets for dep in (*s.inputs, *(fitted.table.name for fitted in s.fitted))],
+        tables=[FEATURES, OMISSIONS],
+        part=[features.name for features in sets],
+    )
+    def build(run: Run) -> Summary:
+        history, columns, reasons = load_history(run), 0, []
+        for features in sets:
+            rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
+            with _noting_omission(features.name, omissions, features not in built_in):
+                rows = features.rows(history, [run.store.read(fitted.table) for fitted in features.fitted])
+            run.store.write(FEATURES, rows.assign(feature_set=features.name), features.name)
+            run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), features.name)
+            columns += len(rows.columns.difference(FEATURES.names))
+            reasons += [reason for *_, reason in omissions]
+        return Summary(metrics={"features": columns}, skipped=None if columns else reasons[0])
+
+    return build
+
+
+def _labels_step(catalog: Catalog) -> Step:
+    built_in = {model.target.name for model in catalog.built_in}
+
+    @step("features", deps=LABEL_INPUTS, tables=[LABELS, OMISSIONS], part=list(catalog.targets))
+    def labels(run: Run) -> Summary:
+        history, rates = load_history(run), {}
+        for name, target in catalog.targets.items():
+            rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
+            with _noting_omission(name, omissions, name not in built_in):
+                rows = target.labels(history)
+                if rows["y"].notna().any():
+                    rates[f"positive_rate/{name}"] = float(rows["y"].mean())
+            run.store.write(LABELS, rows, name)
+            run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), name)
+        return Summary(metrics=rates)
+
+    return labels
+
+
+def _split_step(catalog: Catalog) -> Step:
+    @step(
+        "features",
+        deps=["labels"],
+        tables=[SPLITS, OMISSIONS],
+        part="splits",
+        checks=[NO_OVERLAP],
+        weekly=True,
+    )
+    def splits(run: Run) -> Summary:
+        folds, omissions = [], list[tuple[str, str, str]]()
+        for name, target in catalog.targets.items():
+            if run.store.read(OMISSIONS, name).empty:
+                with _noting_omission(name, omissions, custom=False):
+                    folds.append(forward_splits(target, run.store.read(LABELS, name), run.settings.backtest))
+        run.store.write(SPLITS, pd.concat(folds) if folds else pd.DataFrame(), "splits")
+        run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), "splits")
+        overlapping = {
+            fold.target
+            for fold in run.store.read(SPLITS, "splits").itertuples()
+            if fold.train_end + catalog.targets[fold.target].reach > fold.test_start
+        }
+        return Summary(
+            metrics={"targets": len(folds)},
+            findings={NO_OVERLAP.name: Finding(not overlapping, ", ".join(sorted(overlapping)))},
+        )
+
+    return splits
+
+
+def steps(catalog: Catalog) -> list[Step]:
+    by_asset = defaultdict(list)
+    for features in catalog.feature_sets.values():
+        by_asset[features.asset_name].append(features)
+    return [
+        watched_countries,
+        *map(_fitted_step, catalog.fitted.values()),
+        *(_features_step(asset, sets, catalog) for asset, sets in by_asset.items()),
+        _labels_step(catalog),
+        _split_step(catalog),
+    ]

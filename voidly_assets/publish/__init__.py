@@ -1,0 +1,1 @@
+"""What readers see: sidecars, the report and the API."""
