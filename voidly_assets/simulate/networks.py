@@ -50,7 +50,7 @@ def write_networks(inbox: Path, countries: Sequence[str], last_day: date, seed: 
 
 
 def simulate_networks(
-    countries: Sequence[str], last_day: date, seed: int, nodes: int, effect: float = 1.5
+    countries: Sequence[str], last_day: date, seed: int, nodes: int, effect: float = 3.0
 ) -> Networks:
     """With `effect=0` no model can have skill, yet labels and features still cluster by country."""
     if nodes < FEWEST_NODES:
@@ -95,7 +95,7 @@ def _links(
         peers = min(round(size[network] * max(8, nodes / 100)) + 1, len(others) // 2)
         compatriots = np.flatnonzero(home[:network] == home[network])
         blocks += [
-            block(others[draw(reach**2, rng.integers(1, 4), replace=False)], network, PROVIDER),
+            block(others[draw(reach**2, int(rng.integers(1, 4)), replace=False)], network, PROVIDER),
             block(network, others[draw(reach ** (0.5 - insularity[network]), peers, replace=False)], PEER),
             block(compatriots[-2:], network, PEER),
         ]

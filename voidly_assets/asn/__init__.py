@@ -1,0 +1,1 @@
+"""Whether a network censors, from the AS graph and how much it is measured."""
