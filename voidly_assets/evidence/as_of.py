@@ -8,6 +8,7 @@ from duckdb import DuckDBPyRelation
 from voidly_assets.evidence.ooni import OONI
 from voidly_assets.evidence.sql import literal
 from voidly_assets.evidence.totals import COUNTS_FOR_COUNTRY, UNFILTERED, country_days, current
+from voidly_assets.store import connect
 
 USUAL_REACH_DAYS = 365
 USUAL_VOLUME_DAYS = 14
@@ -21,7 +22,8 @@ def last_complete_day(rows: DuckDBPyRelation, source: str, share: float, limit: 
         judged = rows.filter(f"day <= '{limit}' AND {wanted}")
         if days := _days_most_countries_reach(judged, share):
             recent = days[-USUAL_VOLUME_DAYS - 1 :]
-            volumes = country_days(current(judged, recent[-1], recent[0]), 1).aggregate("day, sum(measured)")
+            counts = connect().from_arrow(current(judged, recent[-1], recent[0]).to_arrow_table())
+            volumes = country_days(counts, 1).aggregate("day, sum(measured)")
             *earlier, last = [volume for _, volume in sorted(volumes.fetchall())] or [0]
             # Only the very last day can have been exported before it ended; a longer slump is news.
             return days[-2] if earlier and last < share * median(earlier) else days[-1]

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import tempfile
 import zipfile
 import zlib
@@ -10,14 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.settings.evidence import EvidenceSettings
 
 MB = 1_000_000
+MAX_RATIO = 500
 Format = Literal["csv", "json", "parquet", "workbook"]
-_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
+_COMPRESSED: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
@@ -41,10 +43,16 @@ class File:
             return "workbook"
         text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
         if not text:
-            raise Unreadable("the file is empty")
+            raise Unreadable("the file is empty: the query found nothing, or the download failed")
         if text.startswith(b"<"):
             raise Unreadable("this is a web page or XML, not data: the download may have failed")
         return "json" if text.startswith((b"{", b"[")) else "csv"
+
+    @property
+    def ends_mid_line(self) -> bool:
+        with self.content.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return self.format == "csv" and file.read() not in b"\r\n"
 
     def must_fit_in_memory(self) -> None:
         size = self.content.stat().st_size
@@ -68,9 +76,11 @@ def unpacked(content: Path, path: str, settings: EvidenceSettings) -> Iterator[F
         return
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder) / "unpacked"
-        with opener(content) as packed, plain.open("wb") as out:
+        with content.open("rb") as raw, opener(raw) as packed, plain.open("wb") as out:
             while block := _block(packed):
                 check_size(out.tell() + len(block), settings, "max_unpacked_mb")
+                if out.tell() > max(50 * MB, MAX_RATIO * raw.tell()):
+                    raise Unreadable(f"it unpacks to over {MAX_RATIO} times its size, as no real export does")
                 out.write(block)
         yield File(plain, path, settings)
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from voidly_assets.countries import country_code
 from voidly_assets.evidence import values
+from voidly_assets.evidence.columns import TEXT
 from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Sheet
 
-TEXT = pa.dictionary(pa.int32(), pa.string())
 COUNTS = pa.schema(
     {
         "source": TEXT,
@@ -41,6 +41,7 @@ SLICES = ("category", "domain", "asn", "method")
 _NOWHERE = ("ZZ", "EU", "AP")  # What geolocation gives when it finds no country.
 _FOLDER_KEYS = {
     "measurement_start_day": "day",
+    "input": "domain",
     "probe_cc": "country",
     "test_name": "test",
     "category_code": "category",
@@ -66,7 +67,7 @@ def path_filters(path: str) -> dict[str, str]:
 def dimensions(sheet: Sheet, file: File, blank_is_total: bool = False) -> dict[str, Any]:
     """The columns that say what was counted, each from the sheet or else from the path."""
     filters = path_filters(file.path)
-    if suffix := re.search(r"[_ -]([A-Z]{2})(?: ?\(\d+\))?(?:\.\w+)*$", file.path):
+    if suffix := re.search(r"[/_ -]([A-Z]{2})(?: ?\(\d+\))?(?:\.\w+)*$", file.path):
         filters.setdefault("country", suffix[1])
     found: dict[str, Any] = {"filtered_by": "+".join(name for name in SLICES if name in filters)}
     for name, parser in _PARSERS.items():
@@ -105,7 +106,9 @@ def _periods(sheet: Sheet, file: File) -> dict[str, Any]:
         return {"day": _from_path("day", filters["day"], lambda text: parse(text).date())}
     times: dict[str, datetime] = {}
     days = sheet.parse("day", lambda text: times.setdefault(text, parse(text)).date(), pa.date32())
-    if not any(time.hour or time.minute for time in times.values()):
+    # Midnights alone are days, except for one by itself in OONI's spelling of an hour.
+    first_hour_only = len(times) == 1 and next(iter(times)).endswith("T00:00:00Z")
+    if not first_hour_only and not any(time.hour or time.minute for time in times.values()):
         return {"day": days}
     return {"day": days, "hour": sheet.parse("day", lambda text: times[text].hour, pa.int8())}
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -30,14 +30,13 @@ class RawFile:
 
 
 def offered(inbox: Path, data: Path, folder: str) -> dict[str, Path]:
-    """One folder's files by their recorded path. A restored inbox holds its fetched files itself."""
-    places = ((inbox, folder), (inbox, f"{FETCHED}/{folder}"), (data, f"{FETCHED}/{folder}"))
-    return dict(sorted({path: file for root, top in places for path, file in _walk(root, top)}.items()))
+    """One folder's files by their recorded path."""
+    return dict(sorted([*_walk(inbox, folder), *_walk(data, f"{FETCHED}/{folder}")]))
 
 
 def misplaced(inbox: Path) -> list[str]:
     tops = sorted(os.listdir(inbox)) if inbox.is_dir() else []
-    others = [top for top in tops if top not in (*FOLDERS, FETCHED) and not _stray(top)]
+    others = [top for top in tops if top not in FOLDERS and not _stray(top)]
     return [path for top in others for path in (dict(_walk(inbox, top)) if (inbox / top).is_dir() else [top])]
 
 
@@ -79,13 +78,3 @@ def keep(
 def _fingerprint(path: str, status: os.stat_result) -> str:
     # The change time catches a replacement that kept the size and the modification time.
     return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def restore(store: Store, files: Iterable[RawFile], inbox: Path) -> None:
-    """Rebuild an inbox from the raw store, with the recorded paths and times."""
-    for file in files:
-        target = inbox / file.path
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(store.raw_file(file.sha256), target)
-        nanoseconds = (file.saved_at - EPOCH) // timedelta(microseconds=1) * 1000
-        os.utime(target, ns=(nanoseconds, nanoseconds))

@@ -20,13 +20,14 @@ from voidly_assets.evidence.readers import READERS, VERSION, read_file
 from voidly_assets.evidence.sql import literal
 from voidly_assets.files import read_json, replacing, write_json
 from voidly_assets.settings.evidence import EvidenceSettings
-from voidly_assets.store import Store
+from voidly_assets.store import Store, connect
 from voidly_assets.tables.evidence import RAW_FILES
 
 log = logging.getLogger("voidly")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 WORKERS = min(4, os.cpu_count() or 1)  # Each holds one file's rows in memory.
+_PARQUET = {"row_group_size": 250_000, "write_batch_size": 16_384, "store_schema": False}
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Cache:
         if len(unread) >= 100:
             log.info("Reading %d files in %s/", len(unread), self.folder)
         _in_parallel(self._read, unread)
+        pa.default_memory_pool().release_unused()
         return len(unread)
 
     def save(self, files: Iterable[RawFile]) -> None:
@@ -95,7 +97,7 @@ class Cache:
         rows, problems = read_file(self.folder, content, file.path, self.settings)
         if len(rows):
             with replacing(self.rows_file(file)) as partial:
-                pq.write_table(rows, partial, row_group_size=250_000, store_schema=False)
+                pq.write_table(rows, partial, **_PARQUET)
         self._results[self._key(file)] = {"rows": len(rows), "problems": [asdict(p) for p in problems]}
 
 
@@ -124,11 +126,8 @@ def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) 
 
 
 def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
-    return [RawFile(**row) for path in store.files(RAW_FILES, folder) for row in _plain_rows(path)]
-
-
-def _plain_rows(path: Path) -> list[dict[str, Any]]:
-    return list(pq.ParquetFile(path).read().to_pylist())
+    parts = store.files(RAW_FILES, folder)
+    return [RawFile(**row) for part in parts for row in pq.ParquetFile(part).read().to_pylist()]
 
 
 def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]) -> duckdb.DuckDBPyRelation:
@@ -138,7 +137,7 @@ def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]
         cache, files = Cache(store, settings, folder), raw_files(store, folder)
         cache.fill(files)
         found += [(f.saved_at, f.path, str(cache.rows_file(f))) for f in files if cache.result(f)["rows"]]
-    connection = duckdb.connect()
+    connection = connect()
     if not found:
         empty: pa.Table = READERS[folders[0]].schema.empty_table()
         return connection.from_arrow(empty).project("*, 0 AS edition")

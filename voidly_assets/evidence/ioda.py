@@ -1,5 +1,6 @@
 """IODA's replies: connectivity signals and outage events, for whole countries."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -58,8 +59,9 @@ def _hours(series: Record) -> Iterator[dict[str, Any]]:
         raise ValueError(f"points are {step} seconds apart, and hours are needed: raise maxPoints")
     hours = defaultdict(list)
     for place, value in enumerate(points):
-        if isinstance(value, int | float) and value == value:
-            hours[(start + place * step) // HOUR * HOUR].append(value)
+        # Specialist sources give lists and objects, which are no level.
+        if isinstance(value, int | float | str) and math.isfinite(level := float(value)):
+            hours[(start + place * step) // HOUR * HOUR].append(level)
     country = country_code(str(series["entityCode"]))
     for hour, seen in hours.items():
         yield {"country": country, "signal": signal, "start_time": hour, "value": fmean(seen)}

@@ -22,7 +22,7 @@ from voidly_assets.evidence.sheet import Form, Sheet
 OONI = "ooni"
 WEB = "web_connectivity"
 PARTS = ("measurement", "anomaly", "confirmed", "failure")
-FEWEST_DOMAINS = 20  # A probe tests more in one run, so an export with fewer was filtered, whatever its path.
+FEWEST_DOMAINS = 20  # A probe tests more than this in a single run.
 FORM = Form(
     required={f"{name}_count": (f"{name}_count",) for name in PARTS},
     optional={
@@ -40,23 +40,34 @@ FORM = Form(
 
 
 def read_ooni(file: File) -> pa.Table:
-    if not file.content.stat().st_size:  # The API's CSV reply when nothing was measured.
-        return stacked([])
     return stacked(_counts(sheet, file) for sheet in sheets(file, FORM))
 
 
 def _counts(sheet: Sheet, file: File) -> pa.Table:
+    # A count that is cut short shows in the sum. A name would pass for another.
+    names = [name for name in ("day", "test", "category", "domain", "method") if name in sheet]
+    if file.ends_mid_line and any(map(sheet.ends_in_a_stub, names)):
+        raise sheet.problem(len(sheet) - 1, "the row is cut off in its last column")
     columns = dimensions(sheet, file) | {"source": OONI}
-    if "day" in sheet and path_filters(file.path).get("time_grain") != "day":
-        _refuse_long_buckets(columns["day"])
+    grain = path_filters(file.path).get("time_grain") or _grain(columns["day"])
+    if grain in ("week", "month"):
+        raise Unreadable(f"these are {grain}ly buckets, not days: export again with time_grain=day")
     if "test" not in columns and ("category" in columns or "domain" in columns):
         columns["test"] = WEB
-    if 0 < len(sheet.distinct("domain")) < FEWEST_DOMAINS and "domain" not in columns["filtered_by"]:
-        columns["filtered_by"] = "+".join(filter(None, (columns["filtered_by"], "domain")))
+    filters = [name for name in SLICES if name in columns["filtered_by"] or _looks_filtered(sheet, name)]
+    columns["filtered_by"] = "+".join(filters)
     columns["measured"], columns["blocked"] = _measured_and_blocked(sheet)
     if (repeats := _repeats(sheet, columns)).any():
         columns = {n: c.filter(~repeats) if isinstance(c, pa.Array) else c for n, c in columns.items()}
-    return count_table(columns, [name for name in SLICES if name in columns["filtered_by"]])
+    return count_table(columns, filters)
+
+
+def _looks_filtered(sheet: Sheet, name: str) -> bool:
+    """A reply does not say what it was filtered on, and its path may not either."""
+    distinct = len(sheet.distinct(name))
+    if name == "domain":
+        return 0 < distinct < FEWEST_DOMAINS
+    return name != "method" and distinct == 1 and len(sheet.distinct("day")) >= 7
 
 
 def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
@@ -73,16 +84,12 @@ def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
     return pa.array(measured), pa.array(blocked)
 
 
-def _refuse_long_buckets(days: pa.Array) -> None:
+def _grain(days: Any) -> str:
     """The API labels a week or a month with its first day, in the same column as a day."""
-    distinct = pc.unique(days).to_pylist()
+    distinct = pc.unique(days).to_pylist() if isinstance(days, pa.Array) else [days]
     if len(distinct) >= 3 and all(day.day == 1 for day in distinct):
-        grain = "monthly"
-    elif len(distinct) >= 4 and {day.isoweekday() for day in distinct} in ({1}, {7}):
-        grain = "weekly"
-    else:
-        return
-    raise Unreadable(f"these are {grain} buckets, not days: export again with time_grain=day")
+        return "month"
+    return "week" if len(distinct) >= 4 and {day.isoweekday() for day in distinct} in ({1}, {7}) else "day"
 
 
 def _repeats(sheet: Sheet, columns: dict[str, Any]) -> np.ndarray:
@@ -90,12 +97,12 @@ def _repeats(sheet: Sheet, columns: dict[str, Any]) -> np.ndarray:
     keys = [columns.get(name) for name in ("country", "day", "hour", "test", *SLICES)]
     if "input" in sheet:
         keys.append(sheet.parse("input", str, pa.string()))
-    cell = np.zeros(len(sheet), np.uint64)
+    cell = np.zeros(len(sheet), np.int64)
     for key in keys:
         if isinstance(key, pa.Array):
             coded = key if isinstance(key, pa.DictionaryArray) else key.dictionary_encode()
-            cell *= np.uint64(len(coded.dictionary) + 1)
-            cell += np.asarray(coded.indices.fill_null(len(coded.dictionary))).astype(np.uint64)
+            cell *= len(coded.dictionary) + 1
+            cell += np.asarray(coded.indices.fill_null(len(coded.dictionary)))
     ordered = np.sort(cell)
     if (ordered[1:] != ordered[:-1]).all():
         return np.zeros(len(sheet), bool)

@@ -1,5 +1,6 @@
 """A table of text under known column names, whatever format it came from."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.values import identifier
 
 Record = Mapping[str, Any]
+HEADER_WITHIN = 50  # Rows, to allow for titles and notes above it.
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ def _squeezed(header: str) -> str:
     return identifier(header).replace("_", "")
 
 
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip()
+
+
 class Sheet:
     """Columns are dictionary-encoded, so each distinct text is parsed once however many rows hold it."""
 
@@ -56,7 +62,7 @@ class Sheet:
     ) -> None:
         self.name = name
         self._lines = lines
-        self._texts = {n: [text.strip() for text in c.dictionary.to_pylist()] for n, c in columns.items()}
+        self._texts = {n: [_tidy(text) for text in c.dictionary.to_pylist()] for n, c in columns.items()}
         self._codes = {n: column.indices.to_numpy() for n, column in columns.items()}
         self._rows = np.arange(len(next(iter(self._codes.values()))), dtype=np.int32)
         self._drop_where(dict.fromkeys(columns, lambda text: not text))
@@ -87,7 +93,14 @@ class Sheet:
                 row = int(np.argmax(self._codes[name] == code))
                 raise self.problem(row, f"{name}: {error if text else 'the cell is empty'}") from None
         array = pa.array(values, kind)
-        return (array.dictionary_encode() if kind == pa.string() else array).take(self._codes[name])
+        array = array.dictionary_encode() if kind == pa.string() else array
+        return pc.take(array, self._codes[name], boundscheck=False)
+
+    def ends_in_a_stub(self, name: str) -> bool:
+        """Whether the last cell is only the start of the one above it, and is like no other."""
+        codes = self._codes[name]
+        above, last = (self._texts[name][code] for code in codes[[-2, -1]]) if len(codes) > 3 else ("", "")
+        return above != last and above.startswith(last) and np.count_nonzero(codes == codes[-1]) == 1
 
     def refuse(self, wrong: np.ndarray, reason: str) -> None:
         if wrong.any():
@@ -114,7 +127,3 @@ class Sheet:
                 return
             passed.append(np.array(by_text)[self._codes[name]])
         self.keep(~np.logical_and.reduce(passed))
-
-
-def encoded(texts: pa.Array) -> pa.DictionaryArray:
-    return pc.fill_null(texts, "").dictionary_encode()

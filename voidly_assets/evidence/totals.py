@@ -16,18 +16,16 @@ COUNTS_FOR_COUNTRY = f"(source != '{OONI}' OR test = '{WEB}' OR test IS NULL)"
 # Rows with the same number are one slicing, and may be added. A lower number is a better slicing: days
 # before hours, unfiltered before filtered, then the coarser. Sites come last, since an export by category
 # or domain leaves out what was measured under none.
-_SLICING = """(
-    (hour IS NOT NULL)::INT * 32 + (filtered_by != '')::INT * 16 + (domain IS NOT NULL)::INT * 8
-    + (category IS NOT NULL)::INT * 4 + (asn IS NOT NULL)::INT * 2 + (method IS NOT NULL)::INT)"""
-_SUMS = "sum(measured)::BIGINT AS measured, sum(blocked)::BIGINT AS blocked"
+_NAMED = [f"if(contains(speaks_for, '{name}'), {name}, NULL)" for name in SLICES]
+_LEAST_TO_MOST = (*_NAMED, "method", "asn", "category", "domain", "nullif(filtered_by, '')", "hour")
+_SLICING = " + ".join(f"({mark} IS NOT NULL)::INT * {2**bit}" for bit, mark in enumerate(_LEAST_TO_MOST))
 
 
 def current(rows: DuckDBPyRelation, last: date, first: date = date.min) -> DuckDBPyRelation:
     """Drop what a newer file replaces: all that an older one says of the same country, test and period."""
-    named = ", ".join(f"if(contains(speaks_for, '{name}'), {name}, NULL)" for name in SLICES)
     ranked = f"""
-        SELECT *, edition::BIGINT * 65536 - sheet AS rank,
-            hash(source, country, day, hour, test, filtered_by, {_SLICING}, {named}) AS scope
+        SELECT *, edition::BIGINT * 65536 - sheet AS rank, {_SLICING} AS slicing,
+            hash(source, country, day, hour, test, slicing, {", ".join(_NAMED)}) AS scope
         FROM cached WHERE day BETWEEN '{first}' AND '{last}' """
     # Two lookups in place of a join keep the rows in order, which saves sorting them.
     return select(
@@ -42,25 +40,29 @@ def current(rows: DuckDBPyRelation, last: date, first: date = date.min) -> DuckD
     )
 
 
-def _once(keys: str, where: str) -> str:
+def _once(evidence: DuckDBPyRelation, keys: str, where: str) -> str:
     """Counts for each key and test, from the best slicing that has them."""
-    return f"""
-        SELECT {keys}, test, arg_min(measured, slicing) AS measured, arg_min(blocked, slicing) AS blocked
-        FROM (SELECT {keys}, test, {_SLICING} AS slicing, {_SUMS} FROM evidence WHERE {where} GROUP BY ALL)
-        GROUP BY ALL"""
+    slicings = sorted(evidence.filter(where).project("slicing").distinct().fetchall()) or [(0,)]
+    sums = _first_sums([f"slicing = {slicing}" for (slicing,) in slicings])
+    return f"SELECT {keys}, test, {sums} FROM evidence WHERE {where} GROUP BY ALL"
 
 
-def _across_tests(keys: str, where: str) -> str:
-    """Counts for each key: all tests together if given, else their sum. OONI's are web_connectivity."""
-    sums = ", ".join(
-        f"coalesce(sum({name}) FILTER (test IS NULL), sum({name}))::BIGINT AS {name}"
+def _first_sums(choices: Sequence[str]) -> str:
+    """Sum the rows of the first choice that a group has."""
+    return ", ".join(
+        f"coalesce({', '.join(f'sum(if({choice}, {name}, NULL))' for choice in choices)})::BIGINT AS {name}"
         for name in ("measured", "blocked")
     )
+
+
+def _across_tests(evidence: DuckDBPyRelation, keys: str, where: str) -> str:
+    """Counts for each key: all tests together if given, else their sum. OONI's are web_connectivity."""
+    sums = _first_sums(("test IS NULL", "true"))
     # An OONI export of all tests serves only a country with nothing better: in one series with
     # web_connectivity, the change of tests would pass for a change in blocking.
     with_web = f"SELECT country FROM by_test WHERE source = '{OONI}' AND test IS NOT NULL"
     return f"""
-        WITH by_test AS MATERIALIZED ({_once(keys, f"({where}) AND {COUNTS_FOR_COUNTRY}")})
+        WITH by_test AS MATERIALIZED ({_once(evidence, keys, f"({where}) AND {COUNTS_FOR_COUNTRY}")})
         SELECT {keys}, {sums} FROM by_test
         WHERE source != '{OONI}' OR test IS NOT NULL OR country NOT IN ({with_web}) GROUP BY ALL"""
 
@@ -68,7 +70,7 @@ def _across_tests(keys: str, where: str) -> str:
 def country_days(evidence: DuckDBPyRelation, min_measurements: int) -> DuckDBPyRelation:
     query = f"""
         SELECT *, if(measured >= {min_measurements}, blocked / measured, NULL) AS rate
-        FROM ({_across_tests("source, country, day", UNFILTERED)}) ORDER BY source, country, day"""
+        FROM ({_across_tests(evidence, "source, country, day", UNFILTERED)}) ORDER BY source, country, day"""
     return select(evidence, "evidence", query)
 
 
@@ -76,22 +78,24 @@ def country_hours(evidence: DuckDBPyRelation) -> DuckDBPyRelation:
     where = f"source = '{OONI}' AND hour IS NOT NULL AND {UNFILTERED}"
     query = f"""
         SELECT country, day + to_hours(hour) AS hour, measured, blocked
-        FROM ({_across_tests("source, country, day, hour", where)}) ORDER BY ALL"""
+        FROM ({_across_tests(evidence, "source, country, day, hour", where)}) ORDER BY ALL"""
     return select(evidence, "evidence", query)
 
 
 def series_days(evidence: DuckDBPyRelation, source: str, domains: Sequence[str]) -> DuckDBPyRelation:
+    evidence = evidence.filter(f"source = {literal(source)}")
+
     def by(column: str, where: str) -> str:
         wanted = f"{column} IS NOT NULL AND filtered_by IN ('', '{column}') AND {where}"
         keys = f"country, day, {column}"
         # Only OONI's web_connectivity has sites, so there are no tests to add up.
-        counts = _once(keys, f"{wanted} AND test = '{WEB}'") if source == OONI else None
+        counts = _once(evidence, keys, f"{wanted} AND test = '{WEB}'") if source == OONI else None
         return f"""SELECT country, day, '{column}' AS dimension, {column} AS name, measured, blocked
-            FROM ({counts or _across_tests(f"source, {keys}", wanted)})"""
+            FROM ({counts or _across_tests(evidence, f"source, {keys}", wanted)})"""
 
     watched = ", ".join(literal(domain.lower()) for domain in domains) or "NULL"
     query = f"""
-        WITH tests AS MATERIALIZED ({_once("country, day", f"test IS NOT NULL AND {UNFILTERED}")}),
+        WITH tests AS MATERIALIZED ({_once(evidence, "country, day", f"test IS NOT NULL AND {UNFILTERED}")}),
             methods AS MATERIALIZED ({by("method", UNFILTERED)})
         SELECT country, day, 'test' AS dimension, test AS name, measured, blocked FROM tests
         UNION ALL {by("category", "category != ''")}
@@ -101,7 +105,7 @@ def series_days(evidence: DuckDBPyRelation, source: str, domains: Sequence[str])
         FROM (FROM tests WHERE test = '{WEB}') AS web SEMI JOIN methods AS sliced USING (country, day)
         CROSS JOIN (SELECT unnest({list(METHODS)}) AS name) LEFT JOIN methods USING (country, day, name)
         ORDER BY country, day, dimension, name"""
-    return select(evidence.filter(f"source = {literal(source)}"), "evidence", query)
+    return select(evidence, "evidence", query)
 
 
 def asn_days(evidence: DuckDBPyRelation) -> DuckDBPyRelation:
@@ -109,9 +113,9 @@ def asn_days(evidence: DuckDBPyRelation) -> DuckDBPyRelation:
     keys = "source, country, day, asn"
     by_domain = "asn > 0 AND domain != '' AND NOT regexp_matches(filtered_by, 'category|method')"
     query = f"""
-        WITH domains AS ({_across_tests(f"{keys}, domain", by_domain)}),
-            whole AS ({_across_tests(keys, "asn > 0 AND filtered_by IN ('', 'asn')")}),
-            named AS (SELECT {keys}, {_SUMS} FROM domains GROUP BY ALL)
+        WITH domains AS ({_across_tests(evidence, f"{keys}, domain", by_domain)}),
+            whole AS ({_across_tests(evidence, keys, "asn > 0 AND filtered_by IN ('', 'asn')")}),
+            named AS (SELECT {keys}, {_first_sums(["true"])} FROM domains GROUP BY ALL)
         FROM domains
         UNION ALL
         SELECT {keys}, NULL, whole.measured - coalesce(named.measured, 0) AS rest,

@@ -19,7 +19,7 @@ SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _WHOLE = re.compile(r"\+?(\d+)(?:[.,]0{1,2}|[.,]0{4,})?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:[,\s'\u2019]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.00?)?")
 _DOTTED = re.compile(r"([1-9]\d{0,2}(?:\.\d{3})+)(?:,00?)?")
-_SCIENTIFIC = re.compile(r"\d(\.\d+)?e\+?\d\d?")
+_SCIENTIFIC = re.compile(r"\d(\.\d+)?e\+?\d\d?", re.I)
 _YEAR_LAST = re.compile(r"(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)(.*)")
 
 
@@ -38,10 +38,11 @@ def count(text: str) -> int:
 
 def asn(text: str) -> int:
     """`123`, `AS123` or `AS123 - Name`. Blank is 0, the unknown network."""
-    match = re.fullmatch(r"(?:ASN? ?)?(\d{1,10})(?:\.0+)?(?: +(?!\d).*)?", text or "0", re.I)
-    if not match or int(match[1]) > MAX_ASN:
-        raise ValueError(f"{text!r} is not an AS number")
-    return int(match[1])
+    digits = re.sub(r"^ASN? ?(\d+)(\s\D.*)?$", r"\1", text or "0", flags=re.I | re.S)
+    with suppress(ValueError):
+        if (number := count(digits)) <= MAX_ASN:
+            return number
+    raise ValueError(f"{text!r} is not an AS number")
 
 
 def host(text: str) -> str:

@@ -93,11 +93,13 @@ def evidence(run: Run) -> Summary:
     as_of = _settle_as_of(run, counts)
     run.store.write(EVIDENCE, totals.current(counts, as_of))
     run.store.write(AS_OF, pd.DataFrame({"as_of": [as_of]}))
-    return Summary(metrics={"as_of": str(as_of)})
+    (latest,) = counts.aggregate("max(day)").fetchall()[0]
+    return Summary(metrics={"as_of": str(as_of), "last_day_in_files": str(latest or "")})
 
 
 def _settle_as_of(run: Run, counts: DuckDBPyRelation) -> date:
-    limit = run.requested_as_of or datetime.now(UTC).date() - timedelta(days=1)
+    yesterday = datetime.now(UTC).date() - timedelta(days=1)
+    limit = run.requested_as_of or min(yesterday, run.latest_as_of or yesterday)
     source, share = run.settings.watch.source, run.settings.evidence.complete_day_share
     last = last_complete_day(counts, source, share, limit)
     if last := last or curated.end_of_coverage(_cached(run, "incidents")):

@@ -33,8 +33,8 @@ AS_OF = Table(
 )
 EVIDENCE = Table(
     "evidence",
-    "Every count that no newer file replaces. Rows with different columns null are different slicings "
-    "of the same measurements, so never add them together.",
+    "Every count that no newer file replaces. Different slicings count the same measurements, "
+    "so never add them together.",
     (
         SOURCE,
         COUNTRY,
@@ -45,6 +45,7 @@ EVIDENCE = Table(
         Column("domain", "VARCHAR", "Domain tested; empty if there was none", nullable=True),
         Column("asn", "BIGINT", "Network measured from; 0 if unknown", nullable=True),
         Column("method", "VARCHAR", "Blocking method; empty if none was seen", nullable=True),
+        Column("slicing", "INTEGER", "Stands for which of those are null; the lowest is the coarsest"),
         Column("filtered_by", "VARCHAR", "Columns on which the export was filtered, or empty"),
         MEASURED,
         BLOCKED,

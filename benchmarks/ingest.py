@@ -1,0 +1,101 @@
+"""Reading evidence, beside DuckDB copying the same files to Parquet unchecked.
+
+python -m benchmarks.ingest [ROWS]
+"""
+
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import duckdb
+import pycountry
+
+from voidly_assets.pipeline.evidence import STEPS
+from voidly_assets.pipeline.step import Run
+from voidly_assets.settings import Settings
+from voidly_assets.simulate.inbox import write_inbox
+from voidly_assets.simulate.world import simulate
+from voidly_assets.store import Store
+
+COUNTRIES, CATEGORIES = 200, 30
+WEB = "inbox/ooni/test_name=web_connectivity"
+HEADER = "probe_cc,measurement_start_day,measurement_count,anomaly_count,confirmed_count,failure_count"
+
+
+def write_exports(folder: Path, rows: int, files: int) -> None:
+    """Invented counts by country, day and category, in OONI's CSV form."""
+    (folder / WEB).mkdir(parents=True)
+    codes = sorted(country.alpha_2 for country in pycountry.countries)[:COUNTRIES]
+    for file in range(files):
+        duckdb.sql(f"""
+            SELECT hash(i, 1) % 300 AS anomaly_count, 'C' || i % {CATEGORIES} AS category_code,
+                hash(i, 2) % 20 AS confirmed_count, hash(i, 3) % 50 AS failure_count,
+                hash(i, 4) % 5000 AS ok_count,
+                anomaly_count + confirmed_count + failure_count + ok_count AS measurement_count,
+                DATE '2025-12-31' - (i // {CATEGORIES * COUNTRIES})::INT AS measurement_start_day,
+                {codes}[i // {CATEGORIES} % {COUNTRIES} + 1] AS probe_cc
+            FROM range({rows * file // files}, {rows * (file + 1) // files}) AS numbers(i)
+        """).write_csv(str(folder / WEB / f"{file}.csv"))
+
+
+def write_demo(folder: Path) -> None:
+    write_inbox(simulate(Settings().demo), folder / "inbox")
+
+
+def copy_unchecked(folder: Path) -> None:
+    duckdb.read_csv(str(folder / WEB / "*.csv")).write_parquet(str(folder / "copy.parquet"))
+
+
+def run_steps(folder: Path, data: str, prefix: str = "") -> None:
+    run = Run(Store(folder / data, folder / data), Settings(), folder / "inbox")
+    for step in STEPS:
+        if step.name.startswith(prefix):
+            step.run(run)
+
+
+def measure(work: Callable[..., None], *arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes, in a process of its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_timed, work, *arguments).result()
+
+
+def _timed(work: Callable[..., None], *arguments: object) -> tuple[float, float]:
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # DuckDB's progress bar is not part of the table.
+    start = time.perf_counter()
+    work(*arguments)
+    per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
+    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / per_megabyte
+
+
+def report(work: str, measured: tuple[float, float], baseline: tuple[float, float]) -> None:
+    seconds, megabytes = measured
+    print(f"| {work} | {seconds:.1f} | {seconds / baseline[0]:.2f} | {megabytes:,.0f} |", flush=True)
+
+
+def main(rows: int = 10_000_000) -> None:
+    print("| Work | Seconds | × baseline | Peak MB |\n|---|--:|--:|--:|")
+    for files in (1, 200):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            measure(write_exports, folder, rows, files)
+            copy = measure(copy_unchecked, folder)
+            report(f"Baseline: unchecked DuckDB copy of {rows:,} rows in {files} CSV", copy, copy)
+            report("Hash, keep, read and check them", measure(run_steps, folder, "raw", "raw_"), copy)
+            report("The same, and build every evidence table", measure(run_steps, folder, "all"), copy)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        measure(write_demo, folder)
+        first = measure(run_steps, folder, "data")
+        report("Baseline: every evidence table of the demo, from nothing", first, first)
+        (folder / WEB / "new.csv").write_text(f"{HEADER}\nIR,{Settings().demo.last_day},500,20,0,0\n")
+        report("The same after one new file", measure(run_steps, folder, "data"), first)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

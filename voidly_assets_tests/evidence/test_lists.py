@@ -1,0 +1,103 @@
+from datetime import date
+
+import pytest
+
+from voidly_assets_tests.evidence.inboxes import Inbox, read
+
+HEADER = "country,start_date,end_date,area\n"
+
+
+def built(tmp_path, as_of=None, **files):
+    inbox = Inbox(tmp_path, requested_as_of=as_of)
+    for name, content in files.items():
+        inbox.put(f"incidents/{name}", content)
+    return inbox.build("curated_incidents")
+
+
+def test_a_list_alone_runs_to_the_end_of_the_years_that_it_covers(tmp_path):
+    rows = "PK,2016-06-12,Ongoing,\nMM,2019-06-22,2020-02-01,\nIN,2020-03-01,2020-03-02,\nTD,2020-07-22,,\n"
+    inbox = Inbox(tmp_path).put("incidents/shutdowns_2020.csv", HEADER + rows).build()
+    assert inbox.rows("as_of") == [("2020-12-31",)]
+    assert inbox.rows("curated_coverage") == [("shutdowns", 2020)]
+    assert len(inbox.rows("curated_incidents")) == 4
+    assert inbox.rows("country_day") == []
+
+
+def test_a_list_without_ends_covers_its_years(tmp_path):
+    inbox = built(tmp_path, a="country,start_date\nIR,2019-11-16\nIR,2020-07-16\nIN,2020-01-03\n")
+    assert inbox.rows("curated_coverage", "year") == [(2019,), (2020,)]
+
+
+def test_only_what_was_known_by_the_as_of_day_shows(tmp_path):
+    rows = "IR,2020-01-01,2020-01-05,\nNA,2020-01-01,2020-02-20,\nTR,2020-02-15,,\nRU,2021-01-01,,\n"
+    inbox = built(tmp_path, date(2020, 3, 1), a=HEADER + rows)
+    assert inbox.rows("curated_incidents", "country, end_day, known_at") == [
+        ("IR", "2020-01-05", "2020-01-31"),
+        ("NA", None, "2020-01-31"),
+    ]
+    assert inbox.rows("curated_coverage", "year") == [(2020,)]
+
+
+def test_a_finding_is_known_when_it_was_written_and_covers_nothing(tmp_path):
+    def finding(countries, end, created, updated):
+        times = {"start_time": "01-01", "end_time": end, "create_time": created, "update_time": updated}
+        return {"CCs": countries, "event_type": "incident"} | {
+            name: f"2024-{day}T00:00:00.000000Z" for name, day in times.items()
+        }
+
+    findings = [
+        finding(["NA", "IR"], "01-02", "01-03", "09-01"),
+        finding(["TR"], "01-20", "01-03", "09-01"),
+        finding(["RU"], "01-02", "08-01", "08-01"),
+    ]
+    inbox = built(tmp_path, date(2024, 6, 1), reply={"incidents": findings})
+    assert inbox.rows("curated_incidents", "origin, kind, country, end_day, known_at") == [
+        ("ooni_findings", "report", "IR", "2024-01-02", "2024-01-03"),
+        ("ooni_findings", "report", "NA", "2024-01-02", "2024-01-03"),
+        ("ooni_findings", "report", "TR", None, "2024-01-03"),
+    ]
+    assert inbox.rows("curated_coverage") == []
+
+
+def test_two_editions_do_not_double_their_incidents(tmp_path):
+    inbox = built(
+        tmp_path,
+        stop_2020=HEADER + "India,2020-03-01,,Pulwama\nIndia,2020-03-01,,Shopian\nChad,2020-07-22,,\n",
+        stop_2021_final=HEADER + "IN,2020-03-01,2020-03-04,Pulwama district\nIN,2020-03-01,,Shopian\n",
+    )
+    assert inbox.rows("curated_incidents", "origin, country, end_day") == [
+        ("stop", "IN", "2020-03-04"),
+        ("stop", "IN", None),
+        ("stop", "TD", None),
+    ]
+
+
+def test_a_corrected_date_is_not_a_second_incident(tmp_path):
+    same = HEADER + "IN,2020-03-01,,\nIR,2020-07-16,,\n"
+    inbox = built(tmp_path, stop_v1=same + "TD,2020-08-18,,\n", stop_v2=same + "TD,2020-08-04,,\n")
+    assert inbox.rows("curated_incidents", "start_day") == [("2020-03-01",), ("2020-07-16",), ("2020-08-04",)]
+
+
+@pytest.mark.parametrize("bad", ["IR,sometime,,", "IR,2020-01-05,April 2020,", "Atlantis,2020-01-05,,"])
+def test_a_bad_row_costs_only_itself(tmp_path, bad):
+    content = f'{HEADER}"Laos; Tanzania, United Republic of",2020-01-01,Unknown,\n{bad}\n'
+    rows, (problem,) = read(tmp_path, "incidents/a.csv", content)
+    assert [row["country"] for row in rows] == ["LA", "TZ"]
+    assert (problem.line, problem.reason[:11]) == (3, "row dropped")
+
+
+def test_a_list_whose_date_order_is_open_needs_the_setting(tmp_path):
+    content = f"{HEADER}IR,01/02/2020,,\nIR,03/04/2020,,\nIR,05/05/2020,,\n"
+    rows, (problem,) = read(tmp_path, "incidents/a.csv", content)
+    assert rows == []
+    assert "'01/02/2020'" in problem.reason
+    rows, _ = read(tmp_path, "incidents/a.csv", content, date_order="day_first")
+    assert [row["start_day"].month for row in rows] == [2, 4, 5]
+
+
+def test_elections_merge_calendars_and_keep_the_future(tmp_path):
+    binding = {"iso": {"type": "literal", "value": "NA"}, "date": {"value": "2024-11-27T00:00:00Z"}}
+    inbox = Inbox(tmp_path).put("incidents/a.csv", HEADER + "IR,2020-01-01,,\n")
+    inbox.put("elections/wikidata.json", {"head": {}, "results": {"bindings": [binding, binding]}})
+    inbox.put("elections/mine.csv", "Country;Date\nNamibia;27.11.2024\nIran;18.06.2061\n").build("elections")
+    assert inbox.rows("elections") == [("IR", "2061-06-18"), ("NA", "2024-11-27")]
