@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import pycountry
@@ -26,6 +27,12 @@ from voidly_assets.store import Store
 COUNTRIES, CATEGORIES = 200, 30
 WEB = "inbox/ooni/test_name=web_connectivity"
 HEADER = "probe_cc,measurement_start_day,measurement_count,anomaly_count,confirmed_count,failure_count"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
 
 
 def write_exports(folder: Path, rows: int, files: int) -> None:
@@ -59,27 +66,29 @@ def run_steps(folder: Path, data: str, prefix: str = "") -> None:
             step.run(run)
 
 
-def measure(work: Callable[..., None], *arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes, in a process of its own."""
+def measure(work: Callable[..., None], *arguments: object) -> Cost:
+    """In a process of its own, so that the peak is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_timed, work, *arguments).result()
 
 
-def _timed(work: Callable[..., None], *arguments: object) -> tuple[float, float]:
+def _timed(work: Callable[..., None], *arguments: object) -> Cost:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # DuckDB's progress bar is not part of the table.
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     work(*arguments)
-    per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / per_megabyte
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Cost(time.perf_counter() - start, time.process_time() - cpu_start, peak)
 
 
-def report(work: str, measured: tuple[float, float], baseline: tuple[float, float]) -> None:
-    seconds, megabytes = measured
-    print(f"| {work} | {seconds:.1f} | {seconds / baseline[0]:.2f} | {megabytes:,.0f} |", flush=True)
+def report(work: str, cost: Cost, baseline: Cost) -> None:
+    ratio = cost.seconds / baseline.seconds
+    print(
+        f"| {work} | {cost.seconds:.1f} | {ratio:.2f} | {cost.cpu_seconds:.1f} | {cost.peak_megabytes:,.0f} |"
+    )
 
 
 def main(rows: int = 10_000_000) -> None:
-    print("| Work | Seconds | × baseline | Peak MB |\n|---|--:|--:|--:|")
+    print("| Work | Seconds | × baseline | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
     for files in (1, 200):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)

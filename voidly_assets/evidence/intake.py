@@ -131,7 +131,7 @@ def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
 
 
 def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]) -> duckdb.DuckDBPyRelation:
-    """The rows of these folders' raw files, each with its file's `edition`: higher is newer."""
+    """The rows of these folders' raw files, each with its `place` and `edition` (higher is newer)."""
     found = []
     for folder in folders:
         cache, files = Cache(store, settings, folder), raw_files(store, folder)
@@ -140,12 +140,13 @@ def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]
     connection = connect()
     if not found:
         empty: pa.Table = READERS[folders[0]].schema.empty_table()
-        return connection.from_arrow(empty).project("*, 0 AS edition")
+        return connection.from_arrow(empty).project("*, 0 AS edition, 0 AS place")
     # Paths order the rows, so that the same files give the same bytes whenever they were saved.
     editions = {entry: edition for edition, entry in enumerate(sorted(found))}
     paths = ", ".join(literal(path) for *_, path in found)
     return connection.sql(
-        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition
+        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition,
+            (file_index::BIGINT << 32) + file_row_number AS place
         FROM read_parquet([{paths}], hive_partitioning = false)"""
     )
 

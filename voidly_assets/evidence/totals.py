@@ -27,16 +27,14 @@ def current(rows: DuckDBPyRelation, last: date, first: date = date.min) -> DuckD
         SELECT *, edition::BIGINT * 65536 - sheet AS rank, {_SLICING} AS slicing,
             hash(source, country, day, hour, test, slicing, {", ".join(_NAMED)}) AS scope
         FROM cached WHERE day BETWEEN '{first}' AND '{last}' """
-    # Two lookups in place of a join keep the rows in order, which saves sorting them.
     return select(
         rows,
         "cached",
         f"""
         WITH contested AS MATERIALIZED (
             SELECT scope, max(rank) AS newest FROM ({ranked}) GROUP BY scope HAVING min(rank) < newest)
-        FROM ({ranked})
-        WHERE scope NOT IN (SELECT scope FROM contested)
-            OR xor(scope, hash(rank)) IN (SELECT xor(scope, hash(newest)) FROM contested)""",
+        SELECT ranked.* FROM ({ranked}) AS ranked LEFT JOIN contested USING (scope)
+        WHERE newest IS NULL OR rank = newest ORDER BY place""",
     )
 
 

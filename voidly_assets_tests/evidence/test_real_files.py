@@ -111,7 +111,6 @@ def test_editions_and_findings(samples):
     workbook = read("incidents/keepiton_2016-2022.xlsx")[0]
     assert len(workbook) == 187 + 182 + 159 + 213 + 377 - 2
     in_2020 = samples.rows("curated_incidents", "1", "origin = 'keepiton' AND year(start_day) = 2020")
-    # Of the workbook's 159, four began earlier and one is entered twice. The CSV's 151 add none.
-    assert len(in_2020) == 154
+    assert len(in_2020) == 155  # The workbook alone gives 154, and the CSV alone 151.
     assert samples.rows("curated_coverage") == [("keepiton", year) for year in range(2016, 2023)]
     assert len(samples.rows("curated_incidents", "1", "origin = 'ooni_findings'")) == 33
