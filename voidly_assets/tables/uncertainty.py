@@ -4,6 +4,8 @@ from voidly_assets.tables.declaration import COUNTRY, DAY, Column, Table
 from voidly_assets.tables.forecast import MODEL, SCOPE, TARGET, THRESHOLD, P
 
 INSUFFICIENT = "insufficient_data"
+SETS = ("neither", "no", "yes", "either")
+"""Which outcomes a set holds: its position counts 1 for "no" and 2 for "yes"."""
 
 FORECASTS = Table(
     "forecasts",
@@ -18,12 +20,16 @@ FORECASTS = Table(
         Column("upper", "DOUBLE", "Its upper end"),
         Column("kind", "VARCHAR", "`live`, or `backtest` if it was logged after a later day"),
         Column("half_width", "DOUBLE", "Before clipping; null with too few known outcomes", nullable=True),
-        Column("alpha", "DOUBLE", "The miss rate aimed at, which ACI moves"),
+        Column(
+            "alpha", "DOUBLE", "The miss rate that the interval aimed at; ACI moves it for the 7-day forecast"
+        ),
         Column(
             "prediction_set",
             "VARCHAR",
             "Class-conditional set: `no`, `yes`, `either`, `neither` or `insufficient_data`",
         ),
+        Column("alpha_no", "DOUBLE", "The miss rate that the set aimed at for negatives, moved by ACI"),
+        Column("alpha_yes", "DOUBLE", "The same for positives"),
         THRESHOLD,
         Column("champion", "BOOLEAN", "It was the target's champion; null in a backtest", nullable=True),
         Column("drivers", "VARCHAR", "JSON, as in `latest_predictions`; null in a first fill", nullable=True),

@@ -1,0 +1,169 @@
+"""The daily steps from today's predictions to how far they can be trusted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from voidly_assets.errors import Skipped
+from voidly_assets.gate.explain import markdown_table
+from voidly_assets.gate.ledger import Ledger, reign_on
+from voidly_assets.models.atlas import FORECAST_V1
+from voidly_assets.models.catalog import first_champion
+from voidly_assets.models.questions import INCIDENT_7DAY
+from voidly_assets.pipeline.sidecar import publish
+from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.tables.evidence import COUNTRY_DAY
+from voidly_assets.tables.features import WATCHED_COUNTRIES
+from voidly_assets.tables.uncertainty import (
+    CALIBRATION_DRIFT,
+    CONFORMAL_COVERAGE,
+    FORECASTS,
+    RISK_COVERAGE,
+    UNCERTAINTY,
+)
+from voidly_assets.uncertainty.coverage import ALL, coverage
+from voidly_assets.uncertainty.document import CAVEATS, LEADERBOARD, Entry, drift_state, ranked_countries
+from voidly_assets.uncertainty.drift import monitor
+from voidly_assets.uncertainty.log import ForecastLog
+from voidly_assets.uncertainty.surface import BESIDE_CHAMPION, surface
+
+SIDECAR = "per_day_uncertainty_v1.json"
+NO_COUNTRY = "no country is watched"
+EVIDENCE_AGE = Check("evidence_age", "Every scored country has recent evidence.")
+DRIFT_IS_FRESH = Check("drift_is_fresh", "The drift result is for the as-of day.")
+SHOWN = 10
+
+
+def _champions(run: Run) -> dict[str, str]:
+    """From the ledger, since `champions` holds today's even in a run for a past day."""
+    entries = Ledger(run.store).entries()
+    targets = {INCIDENT_7DAY.name, *(entry["target"] for entry in entries)}
+    return {
+        name: str(
+            reign_on([e for e in entries if e["target"] == name], first_champion(name), run.as_of).model
+        )
+        for name in targets
+    }
+
+
+def _watched(run: Run) -> set[str]:
+    return set(run.store.read(WATCHED_COUNTRIES)["country"])
+
+
+def _five_models(run: Run) -> tuple[list[str], pd.DataFrame, list[str]]:
+    """Their names, champion first; their log; and the countries to score.
+
+    A country that falls silent stops being watched, so one that was ever forecast stays, unless the
+    settings name the countries.
+    """
+    models = [_champions(run)[INCIDENT_7DAY.name], *BESIDE_CHAMPION]
+    logged = ForecastLog(run.store, run.as_of).read(models)
+    former = () if run.settings.watch.countries else logged["country"].unique()
+    return models, logged, sorted(_watched(run).union(former))
+
+
+def _is_adaptive(model: str, target: str) -> bool:
+    return target == INCIDENT_7DAY.name and model not in BESIDE_CHAMPION
+
+
+@step(
+    "forecast",
+    deps=["latest_predictions", "champions", "labels", FORECAST_V1.name, *BESIDE_CHAMPION],
+    tables=[FORECASTS],
+    kinds=["duckdb", "scikitlearn"],
+)
+def forecasts(run: Run) -> Summary:
+    """Logs each model's forecast with its conformal interval and set. A new model brings its backtest."""
+    champions = _champions(run)
+    featured = [*champions.values(), FORECAST_V1.name, *BESIDE_CHAMPION]
+    added = ForecastLog(run.store, run.as_of).add_latest(
+        champions, featured, _is_adaptive, run.simulated, run.settings.uncertainty
+    )
+    return Summary({f"added_{kind}": int((added["kind"] == kind).sum()) for kind in ("live", "backtest")})
+
+
+@step("uncertainty", deps=["forecasts", "labels", "watched_countries"], tables=[CALIBRATION_DRIFT])
+def calibration_drift(run: Run) -> Summary:
+    (champion, *_), logged, countries = _five_models(run)
+    if not countries:
+        raise Skipped(NO_COUNTRY)
+    own = logged[logged["model"] == champion]
+    rows = monitor(own, countries, pd.Timestamp(run.as_of), run.settings.uncertainty)
+    run.store.write(CALIBRATION_DRIFT, rows.assign(model=champion))
+    return Summary({str(status): int(count) for status, count in rows["status"].value_counts().items()})
+
+
+def _describe(entries: Sequence[Entry], drift: Mapping[str, Any]) -> Summary:
+    stale = sorted(entry["country"] for entry in entries if entry["stale_evidence"])
+    top = ((e["country_name"], f"{e['mean_score']:.3f}", e["explanation"]) for e in entries[:SHOWN])
+    return Summary(
+        {"countries": len(entries), "stale_evidence": len(stale), "highest": entries[0]["mean_score"]},
+        {"most_uncertain": markdown_table(("Country", "Score", "Why"), top)},
+        {
+            EVIDENCE_AGE.name: Finding(not stale, f"stale in {', '.join(stale)}" if stale else ""),
+            DRIFT_IS_FRESH.name: Finding(drift["status"] == "fresh", f"the result is {drift['status']}"),
+        },
+    )
+
+
+@step(
+    "uncertainty",
+    deps=["calibration_drift", "forecasts", "labels", "country_day", "watched_countries"],
+    tables=[UNCERTAINTY, CONFORMAL_COVERAGE, RISK_COVERAGE],
+    publishes=[SIDECAR],
+    checks=[EVIDENCE_AGE, DRIFT_IS_FRESH],
+)
+def uncertainty(run: Run) -> Summary:
+    """How far each country's forecasts can be trusted today, and whether that score has predicted error."""
+    from voidly_assets.uncertainty.study import curves_table, studies
+
+    store, settings, as_of = run.store, run.settings.uncertainty, pd.Timestamp(run.as_of)
+    models, logged, countries = _five_models(run)
+    # If all evidence stops, the as-of day stops with it, and only a schedule knows how late it is.
+    today = max(as_of, pd.Timestamp(run.latest_as_of or as_of))
+    drift = store.relation(CALIBRATION_DRIFT).df().set_index("country")
+    state = drift_state(drift, as_of)
+    document = {
+        "skipped": None if countries else NO_COUNTRY,
+        "models": models,
+        "weights": settings.weights,
+        "drift": state,
+        "evidence_age_on": today,
+        "most_uncertain": [],
+        "countries": {},
+        "coverage": [],
+        "risk_coverage": {},
+        "caveats": CAVEATS,
+    }
+    if not countries:
+        publish(run, SIDECAR, document)
+        raise Skipped(NO_COUNTRY)
+
+    drift = drift[drift["day"] == as_of].reindex(countries)
+    days = store.read(COUNTRY_DAY)
+    measured = days[(days["source"] == run.settings.watch.source) & days["rate"].notna()]
+    scored = surface(logged, models[0], countries, measured, drift["drift_pp"], as_of, today, settings)
+    facts = scored.today.assign(
+        watched=scored.today.index.isin(_watched(run)),
+        drift_pp=drift["drift_pp"],
+        drift_status=drift["status"].fillna("stale" if state["status"] == "stale" else "missing"),
+    )
+    entries = ranked_countries(
+        scored.rows[scored.rows["day"] == as_of], logged[logged["day"] == as_of], facts, settings.weights
+    )
+    covered, found = coverage(logged), studies(scored.rows, run.settings)
+    store.write(UNCERTAINTY, scored.rows)
+    store.write(CONFORMAL_COVERAGE, covered)
+    store.write(RISK_COVERAGE, curves_table(found))
+    document |= {
+        "most_uncertain": [{name: entry[name] for name in LEADERBOARD} for entry in entries],
+        "countries": {entry["country"]: entry for entry in entries},
+        "coverage": covered[covered["country"] == ALL].drop(columns="country").to_dict("records"),
+        "risk_coverage": found,
+    }
+    publish(run, SIDECAR, document)
+    return _describe(entries, state)
+
+
+STEPS: list[Step] = [forecasts, calibration_drift, uncertainty]

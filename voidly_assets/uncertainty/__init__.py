@@ -1,0 +1,1 @@
+"""The forecast log, and how far each forecast can be trusted."""
