@@ -21,6 +21,7 @@ from voidly_assets.pipeline import (
     predicting,
     scrutiny,
     training,
+    uncertainty,
 )
 from voidly_assets.pipeline.lineage import Build, record_build, require_fresh_inputs, start_build
 from voidly_assets.pipeline.step import Run, Step, Summary, log
@@ -31,7 +32,7 @@ from voidly_assets.store import Store
 def all_steps(settings: Settings, data: Path) -> list[Step]:
     """In an order in which they can run."""
     catalog = load_catalog(settings, data)
-    steps = [step for stage in (live, evidence, incidents, momentum) for step in stage.STEPS]
+    steps = [step for stage in (live, evidence, incidents, momentum, uncertainty) for step in stage.STEPS]
     for staged in (features, training, scrutiny, gate, benchmark, predicting):
         steps += staged.steps(catalog)
     by_name: dict[str, Step] = {}
