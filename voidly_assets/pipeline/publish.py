@@ -1,0 +1,68 @@
+"""Steps that publish: the documents behind the API, and the report."""
+
+import shutil
+from pathlib import Path
+
+from voidly_assets.files import read_json, replacing
+from voidly_assets.folder import open_folder
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.pipeline.sidecar import publish
+from voidly_assets.pipeline.step import Run, Step, Summary, step
+from voidly_assets.publish import names
+from voidly_assets.publish.decisions import publish_entries
+from voidly_assets.publish.folder import remove_others
+from voidly_assets.publish.forecasts import forecasts_document
+from voidly_assets.settings import load_settings
+from voidly_assets.store import Store
+from voidly_assets.tables.asn import ASN_SCORES
+
+
+@step(
+    "publish",
+    deps=["latest_predictions", "forecasts", "onset_skill", "champions", "watched_countries", "asn_scores"],
+    publishes=[names.FORECASTS, names.DECISIONS, names.NETWORKS],
+    kinds=["json"],
+)
+def api_documents(run: Run) -> Summary:
+    """What the API serves beyond the sidecars: forecasts by country, the ledger and the network scores."""
+    store = run.store
+    today = forecasts_document(store, read_json(store.published / names.ONSET_SKILL))
+    index = publish_entries(Ledger(store))
+    publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
+    publish(run, names.FORECASTS, today)
+    remove_others(store.published / names.DECISION_FOLDER, {entry["decision_id"] for entry in index})
+    for scores in store.files(ASN_SCORES):
+        with replacing(store.published / names.NETWORKS) as partial:
+            shutil.copyfile(scores, partial)
+    return Summary({"countries": len(today["countries"]), "decisions": len(index)})
+
+
+@step(
+    "publish",
+    deps=[
+        *("api_documents", "forecast_v2_sidecars", "baseline_benchmark", "uncertainty"),
+        *("country_day", "incidents", "detector_score"),
+    ],
+    publishes=[names.FRONT_PAGE],
+    kinds=["html"],
+)
+def report(run: Run) -> Summary:
+    """The static report: countries, models, decisions, the benchmark and the GNN. It opens from disk."""
+    from voidly_assets.publish.report.site import write_report
+
+    return Summary(markdown=write_report(run.store, run.settings))
+
+
+STEPS: list[Step] = [api_documents, report]
+
+
+def republish(data: Path) -> None:
+    """Show what a rollback or a backfill has recorded. A folder that never published is left alone.
+
+    The caller holds the folder's write lock.
+    """
+    store, folder = Store(data, data), open_folder(data)
+    if (store.published / names.FORECASTS).exists():
+        run = Run(store, load_settings(data), folder.inbox_of(data), folder.simulated)
+        for publishing in STEPS:
+            publishing.run(run)

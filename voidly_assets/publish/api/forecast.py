@@ -1,0 +1,120 @@
+"""Forecasts, and how well their models do."""
+
+from datetime import UTC, datetime
+from statistics import fmean
+
+from fastapi import APIRouter, HTTPException
+
+from voidly_assets.publish import names
+from voidly_assets.publish.api.replies import Classified, SevenDays, Stamped, problems
+from voidly_assets.publish.api.shelf import CountryCode, Published, country_in, stamp, without
+from voidly_assets.publish.folder import Document
+
+router = APIRouter(prefix="/v1", tags=["Forecasts"])
+WEEK = 7
+
+
+def _predicted(today: Document, country: Document, forecast: Document | None, holder: Document) -> Document:
+    if forecast is None:
+        cause = holder["no_forecast"] or f"{holder['model']} does not cover it"
+        raise HTTPException(404, f"there is no forecast for {country['country']}: {cause}")
+    return {
+        **stamp(today),
+        "country": country["country"],
+        "country_name": country["country_name"],
+        "model_version": forecast["model"],
+        **without(forecast, "model"),
+    }
+
+
+def _each_day(trajectory: Document | None) -> list[Document]:
+    """Drivers are worked out for the first day only."""
+    return (
+        [
+            {
+                "day": day["lead"],
+                "date": day["day"],
+                "risk": day["p"],
+                "band": [day["lower"], day["upper"]],
+                "drivers": trajectory["drivers"] if day["lead"] == 1 else [],
+            }
+            for day in trajectory["days"][:WEEK]
+        ]
+        if trajectory
+        else []
+    )
+
+
+@router.get("/forecast/{cc}/7day", response_model=SevenDays, responses=problems(404))
+def seven_day_forecast(cc: CountryCode, shelf: Published) -> Document:
+    """The champion's chance of a detected incident in the next 7 days, and the chance on each day.
+
+    A detected incident is a run of unusual measurements, not confirmed censorship.
+    """
+    today = shelf.read(names.FORECASTS)
+    country, target = country_in(today, cc), today["seven_day_target"]
+    reply = _predicted(today, country, country["champions"].get(target), today["champions"][target])
+    days = _each_day(country["trajectory"])
+    peak = max(days, key=lambda day: day["risk"], default={})
+    doubts = shelf.read_if_published(names.UNCERTAINTY).get("countries", {})
+    doubt = doubts.get(country["country"], {}).get("models", {}).get(reply["model_version"])
+    return without(reply, "p", "interval", "drivers") | {
+        "risk_7day": reply["p"],
+        "aci": reply["interval"],
+        "forecast": days,
+        "forecast_scope": [model["scope"] for model in today["trajectory"][:2] if model["scope"]],
+        "summary": {
+            "max_risk": peak.get("risk"),
+            "max_risk_day": peak.get("day"),
+            "avg_risk": fmean(day["risk"] for day in days) if days else None,
+            "key_drivers": reply["drivers"],
+        },
+        "confidence": doubt and 1 - doubt["score"],
+        "other_targets": without(country["champions"], target),
+        "generated_at": datetime.fromtimestamp(shelf.path(names.FORECASTS).stat().st_mtime, UTC),
+    }
+
+
+@router.get("/classifier/score/{cc}", response_model=Classified, responses=problems(404))
+def classifier_score(cc: CountryCode, shelf: Published) -> Document:
+    """The chance that the as-of day turns out to be part of a detected incident."""
+    today = shelf.read(names.FORECASTS)
+    country = country_in(today, cc)
+    reply = _predicted(today, country, country["classifier"], today["classifier"])
+    return without(reply, "p") | {"score": reply["p"], "alert": reply["p"] >= reply["threshold"]}
+
+
+@router.get("/forecast/model/info", response_model=Stamped)
+def model_info(shelf: Published) -> Document:
+    """The 7-day champion. `metrics` are forward ones; `shuffled_leaky` only measures a leak."""
+    today, skill = shelf.read(names.FORECASTS), shelf.read(names.ONSET_SKILL)
+    target = today["seven_day_target"]
+    champion = today["champions"][target]
+    scored = skill["models"].get(champion["model"], {})
+    return {
+        **stamp(today),
+        "target": target,
+        **champion,
+        "model_version": champion["model"],
+        "evaluated_as_of": skill["as_of"],
+        "metrics": scored.get("all"),
+        **{field: scored.get(field) for field in ("protocol", "onset", "alerts", "placebo")},
+        "shuffled_leaky": scored.get("shuffled"),
+        "champions": today["champions"],
+    }
+
+
+@router.get("/forecast/v2-momentum/info", response_model=Stamped)
+def v2_momentum_info(shelf: Published) -> Document:
+    """Forecast v2 against v1: the summary, the `gate`, and both models' `onset_skill`."""
+    summary, skill = shelf.read(names.MOMENTUM_SUMMARY), shelf.read(names.ONSET_SKILL)
+    return summary | {
+        "gate": without(shelf.read(names.MOMENTUM_GATE), "credits"),
+        "onset_skill": {name: skill["models"][name] for name in summary.get("shuffled_leaky", ())},
+    }
+
+
+@router.get("/forecast/onset-skill", response_model=Stamped)
+def onset_skill(shelf: Published) -> Document:
+    """What each model can tell: overall, on calm days, within a country, and against the placebo."""
+    return shelf.read(names.ONSET_SKILL)

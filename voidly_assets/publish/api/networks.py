@@ -1,0 +1,66 @@
+"""The ASN GNN and its scores."""
+
+from typing import Annotated
+
+from duckdb import DuckDBPyRelation
+from fastapi import APIRouter, HTTPException, Path, Query
+
+from voidly_assets.publish import names
+from voidly_assets.publish.api.replies import Stamped, problems
+from voidly_assets.publish.api.shelf import Published, Shelf, stamp
+from voidly_assets.publish.folder import Document
+from voidly_assets.store import connect
+
+router = APIRouter(prefix="/v1/forecast/asn-gnn", tags=["Networks"])
+PROTOCOLS = ("leave_one_country_out", "leave_one_as_out")
+HEADLINE = ("auc", "auc_interval", "n", "p_permutation", "p_country")
+LAST_ASN = 2**32 - 1
+
+
+def _scores(shelf: Shelf) -> DuckDBPyRelation:
+    return connect().read_parquet(str(shelf.path(names.NETWORKS)), hive_partitioning=False)
+
+
+def _standing(sidecar: Document) -> Document:
+    """No score goes out without how the model fared."""
+    return {
+        **stamp(sidecar),
+        **{field: sidecar[field] for field in ("skipped", "passed_promote_floor", "caveats")},
+        "reeval_v2": {name: {field: sidecar[name].get(field) for field in HEADLINE} for name in PROTOCOLS},
+    }
+
+
+@router.get("/info", response_model=Stamped)
+def asn_gnn_info(shelf: Published) -> Document:
+    """The whole re-evaluation: both protocols, the rivals, the null distributions and each fold's scores."""
+    sidecar = shelf.read(names.GNN)
+    return _standing(sidecar) | sidecar
+
+
+@router.get("/coverage", response_model=Stamped)
+def asn_gnn_coverage(
+    shelf: Published,
+    limit: Annotated[int | None, Query(ge=1, le=LAST_ASN, description="How many; by default, all")] = None,
+) -> Document:
+    """Every scored network, highest first. One whose `basis` is `unmeasured` is an extrapolation."""
+    standing, scores = _standing(shelf.read(names.GNN)), _scores(shelf)
+    ranked = scores.project("asn, name, country, score, basis, y").order("score DESC, asn")
+    rows = ranked.limit(limit or LAST_ASN).to_arrow_table().to_pylist()
+    return standing | {"total": len(scores), "asns": rows}
+
+
+@router.get("/{asn}", response_model=Stamped, responses=problems(404))
+def asn_gnn_score(
+    asn: Annotated[
+        str,
+        Path(pattern=r"^([Aa][Ss])?[0-9]{1,10}$", description="With or without `AS`", examples=["AS44244"]),
+    ],
+    shelf: Published,
+) -> Document:
+    """One network's score, its inputs, and a `caveat` on how far to trust it."""
+    standing, number = _standing(shelf.read(names.GNN)), int(asn.upper().removeprefix("AS"))
+    rows = _scores(shelf).filter(f"asn = {number}").to_arrow_table().to_pylist()
+    if not rows:
+        cause = standing["skipped"] or "it is not among the scored networks"
+        raise HTTPException(404, f"AS{number} has no score: {cause}")
+    return {**standing, **rows[0]}

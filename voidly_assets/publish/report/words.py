@@ -1,0 +1,92 @@
+"""Figures and names as a reader sees them. An undefined figure is a dash, never a zero."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from voidly_assets.countries import country_name
+
+UNDEFINED = "–"
+PLAIN_NAMES = {
+    "conformal_interval_width": "Width of the interval",
+    "data_age_factor": "Age of the evidence",
+    "calibration_drift_factor": "Recent miscalibration",
+    "sample_size_factor": "Short track record",
+    "cross_model_disagreement": "Models disagree",
+    "under_predicting": "Lately too low",
+    "over_predicting": "Lately too high",
+    "insufficient_data": "Too little data",
+    "promote": "Promoted",
+    "reject": "Rejected",
+    "rollback": "Rolled back",
+    "blocking": "Unusual blocking",
+    "blackout": "Measurements stopped",
+    "shutdown": "Listed shutdown",
+    "report": "Listed report",
+    "ooni": "OONI",
+    "censored_planet": "Censored Planet",
+}
+
+
+def number(value: float | None, style: str = ".2f") -> str:
+    return UNDEFINED if value is None else format(value, style).replace("-", "−")
+
+
+def signed(value: float | None) -> str:
+    return number(value, "+.2f")
+
+
+def percent(value: float | None) -> str:
+    return number(value, ".0%")
+
+
+def chance(p: float) -> str:
+    """No forecast is printed as impossible or certain."""
+    return "<1%" if p < 0.01 else ">99%" if p > 0.99 else percent(p)
+
+
+def compact(value: float | None) -> str:
+    return number(value, ",.0f" if value and abs(value) >= 100 else ".3g")
+
+
+def with_interval(figures: Mapping[str, Any], metric: str, style: str = ".2f") -> str:
+    interval = figures.get(f"{metric}_interval")
+    return number(figures.get(metric), style) + (f" ({between(interval, style)})" if interval else "")
+
+
+def between(interval: list[float | None] | None, style: str = ".2f") -> str:
+    return " to ".join(number(end, style) for end in interval) if interval else UNDEFINED
+
+
+def long_day(day: str) -> str:
+    parsed = date.fromisoformat(day[:10])
+    return f"{parsed.day} {parsed:%b %Y}".replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def plain_name(name: str) -> str:
+    return PLAIN_NAMES.get(name) or name.replace("_", " ").capitalize()
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def backticks(words: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
+
+
+def breakable(name: str) -> Markup:
+    """Lets a long identifier wrap at its underscores."""
+    return Markup("_<wbr>").join(name.split("_"))
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    function.__name__: function
+    for function in (
+        *(number, signed, percent, chance, compact, with_interval, between),
+        *(long_day, plain_name, sentence, backticks, breakable, country_name),
+    )
+}
