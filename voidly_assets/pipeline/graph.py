@@ -11,6 +11,7 @@ from voidly_assets.errors import InputError
 from voidly_assets.files import PARTIAL
 from voidly_assets.models.catalog import load_catalog
 from voidly_assets.pipeline import (
+    asn,
     benchmark,
     evidence,
     features,
@@ -19,6 +20,7 @@ from voidly_assets.pipeline import (
     live,
     momentum,
     predicting,
+    publish,
     scrutiny,
     training,
     uncertainty,
@@ -32,7 +34,8 @@ from voidly_assets.store import Store
 def all_steps(settings: Settings, data: Path) -> list[Step]:
     """In an order in which they can run."""
     catalog = load_catalog(settings, data)
-    steps = [step for stage in (live, evidence, incidents, momentum, uncertainty) for step in stage.STEPS]
+    stages = (live, evidence, incidents, asn, momentum, uncertainty, publish)
+    steps = [step for stage in stages for step in stage.STEPS]
     for staged in (features, training, scrutiny, gate, benchmark, predicting):
         steps += staged.steps(catalog)
     by_name: dict[str, Step] = {}
