@@ -20,7 +20,7 @@ from voidly_assets.evidence.readers import READERS, VERSION, read_file
 from voidly_assets.evidence.sql import literal
 from voidly_assets.files import read_json, replacing, write_json
 from voidly_assets.settings.evidence import EvidenceSettings
-from voidly_assets.store import Store, connect
+from voidly_assets.store import Store
 from voidly_assets.tables.evidence import RAW_FILES
 
 log = logging.getLogger("voidly")
@@ -131,22 +131,23 @@ def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
 
 
 def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]) -> duckdb.DuckDBPyRelation:
-    """The rows of these folders' raw files, each with its `place` and `edition` (higher is newer)."""
+    """The rows of these folders' raw files, each with its file's `edition`: higher is newer."""
     found = []
     for folder in folders:
         cache, files = Cache(store, settings, folder), raw_files(store, folder)
         cache.fill(files)
         found += [(f.saved_at, f.path, str(cache.rows_file(f))) for f in files if cache.result(f)["rows"]]
-    connection = connect()
+    # One thread keeps the rows in the same order on every run, for less time and memory than sorting them.
+    connection = duckdb.connect(config={"threads": 1})
+    connection.execute("SET enable_progress_bar = false")
     if not found:
         empty: pa.Table = READERS[folders[0]].schema.empty_table()
-        return connection.from_arrow(empty).project("*, 0 AS edition, 0 AS place")
+        return connection.from_arrow(empty).project("*, 0 AS edition")
     # Paths order the rows, so that the same files give the same bytes whenever they were saved.
     editions = {entry: edition for edition, entry in enumerate(sorted(found))}
     paths = ", ".join(literal(path) for *_, path in found)
     return connection.sql(
-        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition,
-            (file_index::BIGINT << 32) + file_row_number AS place
+        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition
         FROM read_parquet([{paths}], hive_partitioning = false)"""
     )
 

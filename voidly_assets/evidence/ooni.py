@@ -75,10 +75,12 @@ def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
     measured, blocked = total - failure, anomaly + confirmed
     ok = numbers(sheet, "ok_count") if "ok_count" in sheet else np.maximum(measured - blocked, 0)
     sheet.refuse(ok + blocked < measured, "the counts add up to less than measurement_count: is it cut off?")
-    if (excess := ok + blocked > measured).any():
-        # OONI once counted confirmed inside anomaly. That explains an excess only if it fits every row.
-        if ((confirmed > anomaly) | (anomaly > total) | (failure > total) | (ok > total)).any():
-            sheet.refuse(excess, "the counts add up to more than measurement_count")
+    if (excess := ok + blocked - measured).any():
+        # OONI once counted confirmed inside anomaly, and failures inside the others. A typo fits neither.
+        overlaps = (0, confirmed, failure, confirmed + failure)
+        explained = "ok_count" not in sheet or np.any([excess == overlap for overlap in overlaps], axis=0)
+        if not np.all(explained & (confirmed <= anomaly) & (anomaly <= total) & (failure <= total)):
+            sheet.refuse(excess > 0, "the counts add up to more than measurement_count")
         # A failure could be an anomaly too. Where the counts prove that, failure wins, as it does today.
         blocked = np.where(anomaly > measured, np.maximum(anomaly - failure, 0), anomaly)
     return pa.array(measured), pa.array(blocked)

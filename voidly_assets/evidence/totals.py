@@ -33,8 +33,9 @@ def current(rows: DuckDBPyRelation, last: date, first: date = date.min) -> DuckD
         f"""
         WITH contested AS MATERIALIZED (
             SELECT scope, max(rank) AS newest FROM ({ranked}) GROUP BY scope HAVING min(rank) < newest)
-        SELECT ranked.* FROM ({ranked}) AS ranked LEFT JOIN contested USING (scope)
-        WHERE newest IS NULL OR rank = newest ORDER BY place""",
+        FROM ({ranked})
+        WHERE scope NOT IN (SELECT scope FROM contested)
+            OR xor(scope, hash(rank)) IN (SELECT xor(scope, hash(newest)) FROM contested)""",
     )
 
 

@@ -42,8 +42,9 @@ def test_old_counting_is_not_counted_twice(tmp_path):
     assert [(row["measured"], row["blocked"]) for row in rows] == [(90, 30), (10, 0)]
 
 
-def test_an_excess_that_old_counting_cannot_explain_is_refused(tmp_path):
-    _, (problem,) = read(tmp_path, f"{WEB}/a.csv", f"{AXES},{COUNTS}\nIR,{DAY},100,10,50,0,60\n")
+@pytest.mark.parametrize("counts", ["100,10,50,0,90", "100,30,20,0,57", "100,0,0,101,0"])
+def test_an_excess_that_old_counting_cannot_explain_is_refused(tmp_path, counts):
+    _, (problem,) = read(tmp_path, f"{WEB}/a.csv", f"{AXES},{COUNTS}\nIR,{DAY},{counts}\n")
     assert (problem.line, "more than" in problem.reason) == (2, True)
 
 
