@@ -19,6 +19,8 @@ ALPHAS = {"alpha": None, "alpha_no": 0, "alpha_yes": 1}
 """Each logged alpha, and the outcome that it is for."""
 NO_SET = -1
 RECALIBRATE_DAYS = 7
+ALPHA_STEPS = 20
+"""An alpha is applied rounded down to twentieths of the target, so that days can share a calibration."""
 MAX_ALPHA = 0.5
 """However long the calm, an interval is never meant to miss more often than it holds."""
 DECIMALS = 12
@@ -109,7 +111,11 @@ class _Record:
     def issue(self, today: int, alphas: np.ndarray) -> slice:
         """Give the rows of `today` their half-width and set."""
         rows, week = slice(*np.searchsorted(self.day, [today, today + 1])), today - today % RECALIBRATE_DAYS
-        self.width[rows], *of_classes = map(self.calibrated, [week] * len(alphas), alphas, ALPHAS.values())
+        applied = np.floor((alphas / self.settings.alpha * ALPHA_STEPS).round(6)) / ALPHA_STEPS
+        self.width[rows], *of_classes = (
+            self.calibrated(week, share * self.settings.alpha, outcome)
+            for share, outcome in zip(applied, ALPHAS.values(), strict=True)
+        )
         self.code[rows] = _set_codes(self.p[rows], *of_classes)
         return rows
 

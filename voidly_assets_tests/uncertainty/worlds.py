@@ -1,0 +1,78 @@
+"""Calibrated forecasts with their outcomes, stored as the upstream steps would leave them on any day."""
+
+import numpy as np
+import pandas as pd
+
+from voidly_assets.files import read_json
+from voidly_assets.pipeline.uncertainty import SIDECAR, STEPS
+from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY
+from voidly_assets.tables.features import WATCHED_COUNTRIES
+from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, PREDICTIONS
+from voidly_assets.tables.uncertainty import FORECASTS
+
+COUNTRIES = ("DE", "IR", "NA", "PK", "RU", "TR")
+MODELS = {
+    "forecast_v1": ("incident_7day", 10),
+    "forecast_1d": ("incident_1day", 4),
+    "forecast_7d": ("incident_7day", 10),
+    "forecast_30d": ("incident_30day", 33),
+    "classifier_v3_3": ("incident_today", 3),
+    "forecast_v2_momentum": ("incident_7day", 10),
+}
+TODAY = 150
+
+
+def day(number):
+    return pd.Timestamp("2024-01-01").as_unit("us") + pd.to_timedelta(number, unit="D")
+
+
+def calibrated(days=200, wait=10, seed=0, countries=COUNTRIES):
+    generator = np.random.default_rng(seed)
+    rows = pd.MultiIndex.from_product([day(range(days)), countries], names=["day", "country"])
+    p = generator.beta(1, 5, len(rows))
+    rows = rows.to_frame(index=False).assign(p=p, y=(generator.random(len(p)) < p).astype(float))
+    return rows.assign(known_at=rows["day"] + pd.Timedelta(days=wait))
+
+
+WORLD = pd.concat(
+    calibrated(wait=wait).assign(model=model, target=target, hour=23, threshold=0.3)
+    for model, (target, wait) in MODELS.items()
+)
+
+
+def write(run, table, rows):
+    run.store.write(table, rows.assign(**{name: None for name in table.names if name not in rows}))
+
+
+def stage(run, number=TODAY, world=WORLD, models=MODELS, watched=COUNTRIES, silent=(), labels_known=None):
+    """`silent` countries have had no evidence for a week."""
+    today = day(number)
+    labels = world.drop_duplicates(["target", "day", "country"])
+    write(run, LABELS, labels[labels["known_at"] <= day(labels_known or number)])
+    world = world[world["model"].isin(models) & world["country"].isin(watched)]
+    past = world[world["known_at"] <= today]
+    protocols = [
+        past.assign(protocol="rolling"),
+        past[past["known_at"] > day(number - 60)].assign(protocol="holdout"),
+        past.assign(protocol="shuffled", p=past["y"]),
+    ]
+    write(run, PREDICTIONS, pd.concat(protocols))
+    write(run, LATEST_PREDICTIONS, world[world["day"] == today].assign(drivers="[]", scope="Says where."))
+    days = calibrated(number + 1).assign(source="ooni", rate=0.1)
+    write(run, COUNTRY_DAY, days[~(days["country"].isin(silent) & (days["day"] > day(number - 7)))])
+    write(run, WATCHED_COUNTRIES, pd.DataFrame({"country": list(watched)}))
+    write(run, AS_OF, pd.DataFrame({"as_of": [today]}))
+
+
+def refresh(run, number=TODAY, steps=STEPS, **options):
+    """Returns the last step's summary."""
+    stage(run, number, **options)
+    return [step.run(run) for step in steps][-1]
+
+
+def logged(run):
+    return run.store.read(FORECASTS).sort_values(list(FORECASTS.key), ignore_index=True)
+
+
+def sidecar(run):
+    return read_json(run.store.published / SIDECAR)
