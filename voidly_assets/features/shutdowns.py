@@ -5,8 +5,11 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import FeatureSet
+from voidly_assets.features.fading import fading
 from voidly_assets.features.history import Grid, History, count_events
-from voidly_assets.features.windows import days_to_events, steps_since, trailing
+from voidly_assets.features.regions import same_region
+from voidly_assets.features.starts import start_features
+from voidly_assets.features.windows import shaped, trailing, weighted_mean
 
 LIST_INPUTS = ("watched_countries", "incidents", "curated_incidents", "elections")
 
@@ -26,17 +29,18 @@ def known_starts(history: History) -> Grid:
 
 
 def shutdown_features(history: History) -> dict[str, Grid]:
-    known, lag = known_starts(history), history.settings.targets.curated_lag_days
-    to_election, since_election = days_to_events(history.elections, known)
-    # Reports that arrived `lag` days after the coming week's dates in earlier years.
-    same_week = [trailing(known, 15).sum().shift(365 * n - lag - 11) for n in (1, 2, 3) if 365 * n > lag + 11]
-    return {
-        **{f"starts{n}": np.log1p(trailing(known, n).sum()) for n in (30, 90, 365, 1095)},
-        "days_since_start": np.log1p(steps_since(known)),
-        "same_week_in_past_years": sum((year.fillna(0.0) > 0 for year in same_week), 0 * known),
-        "election_this_week": to_election <= 8,
-        "election_just_held": since_election <= 7,
-    }
+    known = known_starts(history)
+    record = start_features(history.shutdowns, known, history.elections)
+    # Against what the country's pace alone would put in any 17 days, the width of that season.
+    in_season = np.log((record["anniversary_season"] + 0.1) / (17 * fading(known, 730) + 0.1))
+    # A country counts from its first report: sooner would reveal that one is coming.
+    listed = in_season.where(known.cumsum() > 0).to_numpy()
+    region = shaped(weighted_mean(listed, same_region(known.columns)), known)
+    return record | {"region_in_season": region.fillna(0.0)}
+
+
+def _moving_average(history: History) -> dict[str, Grid]:
+    return {"moving_average_chance": -np.expm1(-7 * trailing(known_starts(history), 365).mean())}
 
 
 SHUTDOWN_RECORD = FeatureSet(
@@ -44,4 +48,11 @@ SHUTDOWN_RECORD = FeatureSet(
     shutdown_features,
     "Each country's reported shutdowns, their anniversaries and the election calendar.",
     LIST_INPUTS,
+)
+SHUTDOWN_AVERAGE = FeatureSet(
+    "shutdown_average",
+    _moving_average,
+    "The chance of a start within a week, at the pace of the past year's reports.",
+    LIST_INPUTS,
+    asset=SHUTDOWN_RECORD.name,
 )
