@@ -24,7 +24,9 @@ Parts = str | Collection[str] | None
 
 def connect() -> duckdb.DuckDBPyConnection:
     """A private session on one in-memory database: starting a database each time would cost 10 ms."""
-    return _database().cursor()
+    session = _database().cursor()
+    session.execute("SET enable_progress_bar = false")
+    return session
 
 
 @cache
@@ -107,7 +109,7 @@ class Store:
 
     def connect(self, tables: Iterable[Table]) -> duckdb.DuckDBPyConnection:
         """A connection on which each of `tables` is a view."""
-        connection = duckdb.connect()
+        connection = duckdb.connect().execute("SET enable_progress_bar = false")
         for table in tables:
             self.relation(table, connection=connection).create_view(table.name)
         return connection

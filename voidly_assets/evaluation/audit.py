@@ -83,13 +83,12 @@ def audit(history: History, subjects: Sequence[Subject]) -> pd.DataFrame:
     return pd.DataFrame(results, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
 
 
-def audit_of(results: pd.DataFrame, target: str, feature_sets: Sequence[str]) -> tuple[bool | None, str]:
+def audit_of(results: pd.DataFrame, names: Sequence[str]) -> tuple[bool | None, str]:
     """Whether everything behind one model passed, and if not, what did not."""
-    is_feature = results["kind"] == "features"
-    own = results[is_feature & results["name"].isin(feature_sets) | ~is_feature & (results["name"] == target)]
+    own = results[results["name"].isin(names)]
     failed = own[~own["passed"].astype("boolean").fillna(True)]
     if len(failed):
         return False, "; ".join(failed["name"] + ": " + failed["detail"])
-    if len(own) <= len(feature_sets) or own["passed"].isna().any():
+    if len(own) < len(names) or own["passed"].isna().any():
         return None, "not everything could be audited"
     return True, f"{', '.join(own['name'])} unchanged when the future is deleted"

@@ -75,53 +75,85 @@ def alert_scores(y: np.ndarray, alert: np.ndarray, draws: Resample) -> dict[str,
     }
 
 
-def _ranked(y: np.ndarray, p: np.ndarray, cell: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    """At each score that a positive has, highest first: the weight of its positives, of the negatives
-    at or above it, and of those tied with it; then the weight of all negatives."""
+def _weigh(group: np.ndarray, groups: int, cell: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The total weight of each group of rows, in each draw."""
     from scipy.sparse import csr_array
 
-    positive = y == 1
-    levels = np.unique(-p[positive])
-
-    def weigh(level: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        ones = np.ones(len(cells), weights.dtype)
-        return np.asarray(csr_array((ones, (level, cells)), (len(levels) + 1, len(weights))) @ weights)
-
-    level = np.searchsorted(levels, -p)
-    tied = ~positive & (np.r_[levels, np.nan][level] == -p)
-    negatives = weigh(level[~positive], cell[~positive]).cumsum(axis=0)
-    positives, ties = weigh(level[positive], cell[positive]), weigh(level[tied], cell[tied])
-    return positives[:-1], negatives[:-1], ties[:-1], negatives[-1]
+    return np.asarray(csr_array((np.ones(len(cell)), (group, cell)), (groups, len(weights))) @ weights)
 
 
-def _auc(positives: np.ndarray, above: np.ndarray, ties: np.ndarray, negatives: np.ndarray) -> np.ndarray:
-    misordered = np.einsum("ij,ij->j", positives, above) - np.einsum("ij,ij->j", positives, ties) / 2
-    return 1 - _ratio(misordered, positives.sum(axis=0) * negatives)
+@dataclass(frozen=True)
+class _Ranking:
+    """A row for each score that some positive has, highest first, and a column per draw."""
+
+    levels: np.ndarray
+    positives: np.ndarray
+    above: np.ndarray
+    """Weight of the negatives that score as high or higher."""
+    ties: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, p: np.ndarray, cell: np.ndarray, weights: np.ndarray) -> "_Ranking":
+        positive = y == 1
+        levels = np.unique(-p[positive])
+        level = np.searchsorted(levels, -p)
+        tied = ~positive & (np.r_[levels, np.nan][level] == -p)
+        positives, negatives, ties = (
+            _weigh(level[rows], len(levels) + 1, cell[rows], weights)[:-1]
+            for rows in (positive, ~positive, tied)
+        )
+        return cls(-levels, positives, negatives.cumsum(axis=0, out=negatives), ties)
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->j", a, b))
 
 
 def ranking_scores(y: np.ndarray, p: np.ndarray, draws: Resample) -> dict[str, np.ndarray]:
     """AUC, and PR-AUC as average precision."""
     weights = (draws.by_country[:, None] * draws.by_block).reshape(-1, draws.by_block.shape[1])
-    ranked = positives, above, _, _ = _ranked(y, p, draws.cell, weights)
-    caught = positives.cumsum(axis=0)
+    ranking, positives = _Ranking.of(y, p, draws.cell, weights), draws.total(y)
+    misordered = _dot(ranking.positives, ranking.above) - _dot(ranking.positives, ranking.ties) / 2
+    caught = ranking.positives.cumsum(axis=0)
     # Weights are whole numbers, so the floor of 1 touches only levels that no positive was drawn for.
-    precision = np.divide(caught, np.maximum(caught + above, 1), out=caught)
-    pr_auc = _ratio(np.einsum("ij,ij->j", positives, precision), positives.sum(axis=0))
-    return {"auc": _auc(*ranked), "pr_auc": pr_auc}
+    precision = np.divide(caught, np.maximum(caught + ranking.above, 1), out=caught)
+    return {
+        "auc": 1 - _ratio(misordered, positives * draws.total(1 - y)),
+        "pr_auc": _ratio(_dot(ranking.positives, precision), positives),
+    }
 
 
 def auc(y: np.ndarray, p: np.ndarray) -> float:
-    return float(ranking_scores(np.asarray(y), np.asarray(p), Resample.plain(len(y)))["auc"][0])
+    return float(ranking_scores(np.asarray(y, float), np.asarray(p), Resample.plain(len(y)))["auc"][0])
 
 
 def within_country_auc(y: np.ndarray, p: np.ndarray, draws: Resample) -> np.ndarray:
     """The mean AUC of the countries that have both classes: it credits knowing when, not where."""
-    each = np.full(draws.by_country.shape, np.nan)
-    for country in np.unique(draws.country[y == 1]):
-        rows = draws.country == country
-        each[country] = _auc(*_ranked(y[rows], p[rows], draws.block[rows], draws.by_block))
+    countries, span = len(draws.by_country), len(y) + 1
+    # One ranking serves all countries if each one's scores lie wholly below those of the one before.
+    stacked = np.unique(p, return_inverse=True)[1] - (draws.country + 1) * span
+    ranking = _Ranking.of(y, stacked, draws.block, draws.by_block)
+    positives, negatives = (
+        _weigh(draws.country[y == label], countries, draws.block[y == label], draws.by_block)
+        for label in (1, 0)
+    )
+    outranked = ranking.positives * (ranking.above - ranking.ties / 2)
+    outranked = _weigh(-(ranking.levels // span) - 1, countries, np.arange(len(outranked)), outranked)
+    misordered = outranked - positives * (negatives.cumsum(axis=0) - negatives)
+    each = 1 - _ratio(misordered, positives * negatives)
     weights = draws.by_country * np.isfinite(each)
-    return _ratio((np.nan_to_num(each) * weights).sum(axis=0), weights.sum(axis=0))
+    return _ratio(_dot(np.nan_to_num(each), weights), weights.sum(axis=0))
+
+
+def concordance(days: np.ndarray, ended: np.ndarray, p: np.ndarray) -> float:
+    """Harrell's C: of the pairs in which one incident is known to have ended first, the share so ranked."""
+    right = pairs = 0.0
+    for length in np.unique(days[ended]):
+        first = ended & (days == length)
+        among = days >= length
+        if count := first.sum() * (among.sum() - first.sum()):
+            right, pairs = right + count * auc(~first[among], p[among]), pairs + count
+    return right / pairs if pairs else np.nan
 
 
 def interval(values: np.ndarray, level: float) -> tuple[float, float, float]:

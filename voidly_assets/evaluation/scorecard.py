@@ -1,6 +1,7 @@
 """Reading the long `scores` table back as nested figures."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -22,7 +23,7 @@ def scorecards(scores: pd.DataFrame) -> dict[tuple[str, str], Scorecard]:
     return dict(cards)
 
 
-def clearly_above(figures: dict[str, Any], metric: str, floor: float) -> bool:
+def clearly_above(figures: Mapping[str, Any], metric: str, floor: float) -> bool:
     """Whether the whole interval is. An undefined one never is."""
     return bool(figures.get(f"{metric}_interval", [floor])[0] > floor)
 

@@ -80,16 +80,6 @@ def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample
     return figures
 
 
-def _concordance(rows: pd.DataFrame, p: np.ndarray) -> float:
-    from sksurv.exceptions import NoComparablePairException
-    from sksurv.metrics import concordance_index_censored
-
-    try:
-        return float(concordance_index_censored(rows["outcome_known_at"].notna(), rows["outcome"], -p)[0])
-    except (NoComparablePairException, ValueError):
-        return np.nan
-
-
 def _cuts(
     model: Model, both: Comparison, labels: pd.DataFrame, draws: Resample
 ) -> Iterator[tuple[str, Figures]]:
@@ -100,7 +90,9 @@ def _cuts(
     overall["within_country_auc"] = metrics.within_country_auc(y, p, draws)
     overall["threshold"] = np.array([rows["threshold"].median()])
     if model.target.is_duration:
-        overall["concordance"] = np.array([_concordance(rows, p)])
+        overall["concordance"] = np.array(
+            [metrics.concordance(rows["outcome"].to_numpy(), rows["outcome_known_at"].notna().to_numpy(), p)]
+        )
     yield "all", overall
     yield "onset", _cut_figures(both, model.name, calm, draws)
     yield "recovery", _cut_figures(both, model.name, ~calm, draws)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE, ELECTIONS, SERIES_DAY
 from voidly_assets.tables.incidents import INCIDENTS
 
-Grid = pd.DataFrame
+Grid: TypeAlias = pd.DataFrame
 DAY = pd.Timedelta(days=1)
 
 

@@ -49,10 +49,9 @@ def leader_features(history: History, pairs: pd.DataFrame) -> dict[str, Grid]:
         # The leader's day that the fitted lag ties to the follower's tomorrow.
         then = np.arange(rows.start, rows.stop)[:, None] + MAX_LAG + 1 - fit["lag"].to_numpy(int)
         weight = (fit["correlation"] / fit.groupby("country")["correlation"].transform("sum")).to_numpy()
-        cells = (slice(None), follower)
-        np.add.at(mean[rows], cells, momentum[then, leader] * weight)
-        np.maximum.at(strongest[rows], cells, momentum[then, leader])
-        np.add.at(in_incident[rows], cells, active[then, leader] * weight)
+        np.add.at(mean[rows].T, follower, (momentum[then, leader] * weight).T)
+        np.maximum.at(strongest[rows].T, follower, momentum[then, leader].T)
+        np.add.at(in_incident[rows].T, follower, (active[then, leader] * weight).T)
     return {
         "leader_momentum": shaped(mean, rate),
         "leader_momentum_max": shaped(strongest, rate),

@@ -48,8 +48,8 @@ def level_features(history: History) -> dict[str, Grid]:
         "world_block_rate": same_everywhere(rate.median(axis=1), rate),
         "week": same_everywhere(days.isocalendar().week, rate),
         "month": same_everywhere(days.month, rate),
-        "weekday": same_everywhere(days.weekday, rate),
-        "weekend": same_everywhere(days.weekday >= 5, rate),
+        "weekday": same_everywhere(days.day_of_week, rate),
+        "weekend": same_everywhere(days.day_of_week >= 5, rate),
     }
 
 

@@ -86,7 +86,7 @@ def classifier_features(history: History, similar: pd.DataFrame) -> dict[str, Gr
         "spike_times_volume": spikes.excess * volume,
         "high_evidence": history.measured >= 1000,
         "rise_over_quarter": trailing(rate, 3).mean() - trailing(rate, 90).median(),
-        "weekday": same_everywhere(history.days.weekday, rate),
+        "weekday": same_everywhere(history.days.day_of_week, rate),
         "month": same_everywhere(history.days.month, rate),
         "neighbour_block_rate7": pool(trailing(rate, 7).mean()),
         "neighbour_incidents7": pool(trailing(history.new_incidents, 7).sum()),

@@ -52,7 +52,7 @@ def within_country_features(history: History) -> dict[str, Grid]:
         "days_since_spike": steps_since(spikes.happened).clip(upper=90),
         "log_volume": volume,
         "log_volume_mean7": trailing(volume, 7).mean(),
-        "day_of_week": same_everywhere(days.weekday, rate),
+        "day_of_week": same_everywhere(days.day_of_week, rate),
         "day_of_month": same_everywhere(days.day, rate),
         "month_of_year": same_everywhere(days.month, rate),
     }

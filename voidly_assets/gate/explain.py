@@ -10,7 +10,7 @@ COMPARISONS = {">=": "at least", ">": "above", "<": "below"}
 MOST_NAMED = 8
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     def text(cell: Any) -> str:
         return "".join(f"\\{c}" if c in "\\|<[" else c for c in " ".join(str(cell).split()))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,11 @@ class Dataset:
     rows: pd.DataFrame
     features: list[str]
 
-    @property
+    @cached_property
+    def teaching(self) -> pd.DataFrame:
+        return self.rows[[*KEY, "y", "known_at", "outcome", *self.features]]
+
+    @cached_property
     def inputs(self) -> pd.DataFrame:
         """All that a learner may see of a row that it predicts."""
         return self.rows[KEY + self.features]
@@ -57,12 +62,20 @@ def assemble(model: Model, labels: pd.DataFrame, feature_tables: Sequence[pd.Dat
     return Dataset(rows, features)
 
 
+def _select(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
+    """A forward fold's rows lie together, so they need no copy."""
+    at = np.flatnonzero(chosen)
+    return rows.iloc[at[0] : at[-1] + 1] if len(at) and at[-1] - at[0] < len(at) else rows.iloc[at]
+
+
 def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> Learner:
-    """Fit on the chosen rows, with outcomes that were still open on `day` cut off there."""
-    rows = data.rows.loc[chosen, [*KEY, "y", "known_at", "outcome", "outcome_known_at", *data.features]]
-    censored = ~(rows.pop("outcome_known_at") <= day)
-    seen_so_far = ((day - rows["day"]) / DAY).where(rows["outcome"].notna())
-    rows = rows.assign(censored=censored, outcome=rows["outcome"].mask(censored, seen_so_far))
+    """Fit on the chosen rows, with durations that were still open on `day` cut off there."""
+    rows = _select(data.teaching, chosen)
+    if model.target.is_duration:
+        censored = ~(data.rows.loc[chosen, "outcome_known_at"] <= day)
+        rows = rows.assign(
+            censored=censored, outcome=rows["outcome"].mask(censored, (day - rows["day"]) / DAY)
+        )
     if model.features and rows["y"].min() == rows["y"].max():
         return BaseRate().fit(rows, data.features)
     made = model.learner()
@@ -80,7 +93,7 @@ def _run_fold(
     model: Model, data: Dataset, train: np.ndarray, day: pd.Timestamp, test: np.ndarray | None
 ) -> Learner | np.ndarray:
     learner = fit(model, data, train, day)
-    return learner if test is None else predict(learner, data.inputs[test])
+    return learner if test is None else predict(learner, _select(data.inputs, test))
 
 
 def _stratified_test_rows(y: np.ndarray, seed: int) -> np.ndarray:
@@ -124,23 +137,28 @@ def backtest(
         jobs.append(((known_at <= train_latest_on).to_numpy(), train_latest_on, None))
     results = run_all(_run_fold, [(model, data, *job) for job in jobs], heavy=bool(model.features))
 
-    tested = {
-        (protocol, fold): data.rows.loc[test, [*KEY, "y", "known_at"]].assign(
-            protocol=protocol, fold=fold, p=p
-        )
-        for ((protocol, fold), (_, _, test)), p in zip(folds.items(), results, strict=False)
-    }
-    past = pd.concat([rows for (protocol, _), rows in tested.items() if protocol == chooser])
+    counts = [test.sum() for _, _, test in folds.values()]
+    tested = data.rows[[*KEY, "y", "known_at"]].iloc[
+        np.concatenate([np.flatnonzero(f[2]) for f in folds.values()])
+    ]
+    tested = tested.assign(
+        protocol=pd.Index([protocol for protocol, _ in folds]).repeat(counts),
+        fold=np.repeat([fold for _, fold in folds], counts),
+        p=np.concatenate(results[: len(folds)]),
+    )
+    past = tested.loc[tested["protocol"] == chooser, ["country", "y", "p", "known_at"]]
 
     def thresholds_on(day: pd.Timestamp) -> Thresholds:
+        if model.threshold == "half":
+            return Thresholds()
         known = past["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
-        return choose_thresholds(past[known], model.threshold)
+        return choose_thresholds(_select(past, known.to_numpy()), model.threshold)
 
-    predictions = pd.concat(
-        rows.assign(threshold=thresholds_on(folds[name][1]).of(rows["country"]))
-        for name, rows in tested.items()
-        if name[1] != WARM_UP
-    ).assign(model=model.name, target=model.target.name)
+    thresholds = [
+        thresholds_on(day).of(_select(data.inputs, test)["country"]) for _, day, test in folds.values()
+    ]
+    tested = tested.assign(threshold=np.concatenate(thresholds), model=model.name, target=model.target.name)
+    predictions = tested[tested["fold"] != WARM_UP]
     latest = None
     if train_latest_on is not None:
         typical = data.rows[data.features].median().to_dict()

@@ -40,6 +40,11 @@ class Catalog:
         return {features.name: features for model in self.models for features in model.features}
 
     @property
+    def built_in_inputs(self) -> set[str]:
+        """The names of the targets and feature sets that are ours, not the user's."""
+        return {name for model in self.built_in for name in model.inputs}
+
+    @property
     def fitted(self) -> dict[str, Fitted]:
         return {f.table.name: f for features in self.feature_sets.values() for f in features.fitted}
 

@@ -19,7 +19,7 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
-        """`rows` holds the key, `features`, `y`, `known_at`, `outcome` and `censored`, oldest first."""
+        """`rows` holds the key, `features`, `y`, `known_at`, `outcome` and, for durations, `censored`."""
 
     @abstractmethod
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
@@ -53,6 +53,10 @@ class Model:
 
     def __post_init__(self) -> None:
         check_name(self.name)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.target.name, *(features.name for features in self.features)]
 
     @property
     def library(self) -> str:

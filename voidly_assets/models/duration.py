@@ -9,9 +9,11 @@ from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet
 from voidly_assets.features.history import Grid, History, spanned
 from voidly_assets.features.spikes import find_spikes
 from voidly_assets.features.windows import run_length, trailing
+from voidly_assets.models.boosting import thinned
 from voidly_assets.models.declaration import Learner
 
 HORIZON_DAYS = 7
+TRAINING_ROWS = 2_000
 
 
 def duration_features(history: History) -> dict[str, Grid]:
@@ -37,7 +39,7 @@ DURATION = FeatureSet(
 
 
 def _survival(rows: pd.DataFrame) -> np.ndarray:
-    return np.rec.fromarrays([~rows["censored"].to_numpy(), rows["outcome"].to_numpy()], names="ended,days")
+    return np.asarray(rows.assign(ended=~rows["censored"])[["ended", "outcome"]].to_records(index=False))
 
 
 def _at_horizon(times: np.ndarray, curves: np.ndarray) -> np.ndarray:
@@ -50,7 +52,8 @@ class SurvivalForest(Learner):
         from sksurv.ensemble import RandomSurvivalForest
 
         self.features = features
-        self.forest = RandomSurvivalForest(40, max_depth=6, min_samples_leaf=20, random_state=0)
+        self.forest = RandomSurvivalForest(30, max_depth=5, min_samples_leaf=15, random_state=0)
+        rows = thinned(rows, TRAINING_ROWS)
         self.forest.fit(rows[features].fillna(0.0).to_numpy(), _survival(rows))
         return self
 

@@ -29,7 +29,7 @@ def best_f1_threshold(y: np.ndarray, p: np.ndarray) -> float:
 
 
 def choose_thresholds(past: pd.DataFrame, kind: str) -> Thresholds:
-    if kind == "half" or not past["y"].any():
+    if not past["y"].any():
         return Thresholds()
     by_country = {
         str(country): best_f1_threshold(rows["y"].to_numpy(), rows["p"].to_numpy())

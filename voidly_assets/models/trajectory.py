@@ -51,7 +51,7 @@ class Trajectory(Learner):
 
     def path(self, rows: pd.DataFrame) -> pd.DataFrame:
         days = []
-        for lead in LEADS:
+        for lead in LEADS.tolist():
             p = self.spread(rows, lead)
             bands = {"p": p.mean(axis=0), "lower": p.min(axis=0), "upper": p.max(axis=0)}
             days.append(rows[["country"]].assign(lead=lead, day=rows["day"] + lead * DAY, **bands))

@@ -104,7 +104,7 @@ LEAKAGE_AUDIT = Table(
         Column("passed", "BOOLEAN", "Null if there was nothing to compare", nullable=True),
         Column("detail", "VARCHAR", "What was compared, or what changed"),
     ),
-    key=("kind", "name"),
+    key=("name",),
 )
 PLACEBO = Table(
     "placebo",
