@@ -71,11 +71,10 @@ def _print_champions(store: "Store", day: date | None = None) -> None:
     from voidly_assets.models.catalog import first_champion
     from voidly_assets.tables.gate import CHAMPIONS
 
-    click.echo(f"Champions{f' on {day}' if day else ''}")
     for target, *_ in store.relation(CHAMPIONS).fetchall():
         reign = reign_on(Ledger(store).entries(target), first_champion(target), day)
         how = f"since {reign.since}, by {reign.decision_id}" if reign.since else "by default"
-        click.echo(f"  {target}: {reign.model} ({how})")
+        click.echo(f"Champion of {target}: {reign.model} ({how})")
 
 
 def _print_results(store: "Store") -> None:
@@ -200,12 +199,14 @@ def replay(data: Path, decision_id: str) -> None:
 def rollback(data: Path, reason: str, to: str | None, target: str) -> None:
     """Restore an earlier champion. The one removed is not promoted again until it is restored."""
     from voidly_assets.gate.explain import headline
+    from voidly_assets.pipeline.publish import republish
     from voidly_assets.pipeline.rollback import roll_back
 
     store = _open(data)
     with writing(data):
         entry = roll_back(store, target, reason, to)
-    click.echo(f"{entry['decision_id']}  {headline(entry)}")
+        click.echo(f"{entry['decision_id']}  {headline(entry)}")
+        republish(data)
 
 
 @main.command()

@@ -1,6 +1,7 @@
 """Turns a step into a Dagster asset, with the metadata and checks that every asset gets."""
 
 import math
+from datetime import timedelta
 from typing import Any
 
 import dagster as dg
@@ -8,11 +9,11 @@ import dagster as dg
 from voidly_assets.errors import InputError
 from voidly_assets.gate.explain import markdown_table
 from voidly_assets.pipeline.graph import execute
-from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary
+from voidly_assets.pipeline.step import Run, Step, Summary
 from voidly_assets.store import quoted
 from voidly_assets.tables.declaration import Table
 
-SCHEMA = Check("schema", "Columns, types, nulls and keys are as declared.", blocking=True)
+GRACE = timedelta(hours=2)
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
 
 
@@ -23,13 +24,6 @@ def _schema(table: Table) -> dg.TableSchema:
             for c in table.columns
         ]
     )
-
-
-def _stored_parts(step: Step, run: Run, table: Table) -> list[str]:
-    # A record grows by a part an entry, and the newest is the one that this step may have added.
-    if table.record:
-        return [p.stem for p in sorted(run.store.files(table), key=lambda p: p.stat().st_mtime_ns)[-1:]]
-    return list(step.parts)
 
 
 def _metadata(step: Step, run: Run, summary: Summary) -> dict[str, Any]:
@@ -49,24 +43,27 @@ def _metadata(step: Step, run: Run, summary: Summary) -> dict[str, Any]:
     return metadata
 
 
-def _check_results(step: Step, run: Run, summary: Summary) -> list[dg.AssetCheckResult]:
-    findings = {check: summary.findings.get(check.name, Finding(True, "skipped")) for check in step.checks}
-    if step.tables:
-        problems = [p for t in step.tables for p in run.store.problems(t, _stored_parts(step, run, t))]
-        findings[SCHEMA] = Finding(not problems, "; ".join(problems))
+def _check_results(step: Step, summary: Summary) -> list[dg.AssetCheckResult]:
     return [
         dg.AssetCheckResult(
             check_name=check.name,
-            passed=bool(finding.passed),
-            description=finding.detail or None,
+            passed=bool(summary.findings[check.name].passed),
+            description=summary.findings[check.name].detail or None,
             severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
         )
-        for check, finding in findings.items()
+        for check in step.checks
     ]
 
 
+def _freshness(step: Step) -> dg.FreshnessPolicy | None:
+    """What is published warns after one missed run and fails after two."""
+    if not step.publishes and step.name not in ("forecasts", "report"):
+        return None
+    period = timedelta(days=7 if step.weekly else 1)
+    return dg.FreshnessPolicy.time_window(warn_window=period + GRACE, fail_window=2 * period + GRACE)
+
+
 def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
-    checks = (*step.checks, *([SCHEMA] if step.tables else []))
     shown = step.tables[0] if step.tables else None
 
     @dg.asset(
@@ -76,14 +73,16 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         deps=step.deps,
         kinds={*step.kinds[:2], *(["parquet"] if step.tables else [])},
         code_version=code_version,
+        freshness_policy=_freshness(step),
         metadata={"dagster/column_schema": _schema(shown), "dagster/table_name": shown.name} if shown else {},
         tags={"cadence": "weekly" if step.weekly else "daily"},
         check_specs=[
-            dg.AssetCheckSpec(c.name, asset=step.name, description=c.doc, blocking=c.blocking) for c in checks
+            dg.AssetCheckSpec(c.name, asset=step.name, description=c.doc, blocking=c.blocking)
+            for c in step.checks
         ],
         required_resource_keys={"folder", "sources"},
     )
-    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
+    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         try:
             run = context.resources.sources.applied_to(context.resources.folder.run)
             summary, build = execute(step, run)
@@ -92,7 +91,7 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         return dg.MaterializeResult(
             metadata=_metadata(step, run, summary),
             data_version=dg.DataVersion(build["data_version"]),
-            check_results=_check_results(step, run, summary),
+            check_results=_check_results(step, summary),
         )
 
     return asset

@@ -1,18 +1,25 @@
 """Jobs, schedules and the inbox sensor. A scheduled run takes its day from its tick, not the clock."""
 
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
+from voidly_assets.evidence.inbox import FOLDERS, offered
 from voidly_assets.files import json_hash
 from voidly_assets.folder import open_folder
+from voidly_assets.store import Store
+from voidly_assets.tables.evidence import RAW_FILES
+from voidly_assets.tables.forecast import SCOPES
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING
 WEEKLY = dg.AssetSelection.tag("cadence", "weekly")
 FIRST_THURSDAY = datetime(2020, 1, 2, 4, 45)
 SENSOR_SECONDS = 60
+IN_TURN = {"voidly/in_turn": "true"}
+"""dagster.yaml starts runs with this tag one at a time, in order."""
 
 
 def folder_config(data: Path, **days: date | None) -> dict[str, Any]:
@@ -35,6 +42,7 @@ def _weekly_benchmark(data: Path) -> tuple[Any, Any]:
         "weekly_benchmark",
         WEEKLY.upstream() | dg.AssetSelection.assets("champions"),
         config=config,
+        run_tags=IN_TURN,
         description="Retrains, benchmarks and gates every model, as of the day before a Thursday.",
     )
 
@@ -57,36 +65,68 @@ def _daily(data: Path, job: Any, cron: str, from_tick: bool = False) -> dg.Sched
     )
 
 
-def _inbox_sensor(data: Path, job: Any) -> dg.SensorDefinition:
+def _inbox_sensor(data: Path, refresh: Any, everything: Any) -> dg.SensorDefinition:
     @dg.sensor(
-        job=job, minimum_interval_seconds=SENSOR_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
+        jobs=[refresh, everything],
+        minimum_interval_seconds=SENSOR_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def new_inbox_files(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Refreshes the forecasts when the inbox has changed and then stood still for one tick."""
-        files = (path for path in open_folder(data).inbox_of(data).rglob("[!.]*") if path.is_file())
-        state = json_hash({str(path): (path.stat().st_size, path.stat().st_mtime_ns) for path in files})
-        seen, handled = (context.cursor or f"{state} {state}").split()
-        context.update_cursor(f"{state} {state if state == seen else handled}")
-        if state != seen:
-            return dg.SkipReason("The inbox is changing")
-        if state == handled:
+        """Starts a run once the inbox differs from what was last read and has stood still for a tick."""
+        inbox, store = open_folder(data).inbox_of(data), Store(data, data)
+        files = {path: file for folder in FOLDERS for path, file in offered(inbox, data, folder).items()}
+        now = {path: file.stat().st_mtime_ns // 1000 for path, file in files.items() if file.is_file()}
+        read = dict(store.relation(RAW_FILES).project("path, epoch_us(saved_at)").fetchall())
+        state, before = json_hash(now), context.cursor
+        context.update_cursor(state)
+        if now == read:
             return dg.SkipReason("No new files")
-        trained = (data / "lineage" / "onset_skill.json").exists()
-        return dg.RunRequest(job_name=job.name) if trained else dg.SkipReason("No models yet")
+        if state != before:
+            return dg.SkipReason("The inbox is changing")
+        trained = bool(store.files(SCOPES))
+        return dg.RunRequest(run_key=state, job_name=(refresh if trained else everything).name)
 
     return new_inbox_files
 
 
+def _hourly_fetch(data: Path) -> dg.ScheduleDefinition:
+    """OONI's quota renews every hour, so a long history arrives much sooner than by daily runs."""
+    return dg.ScheduleDefinition(
+        job_name="fetch_live",
+        cron_schedule="30 * * * *",
+        should_execute=lambda _: open_folder(data).live,
+        execution_timezone="UTC",
+        default_status=RUNNING,
+    )
+
+
 def automation(data: Path) -> dg.Definitions:
-    everything_daily = dg.AssetSelection.all() - WEEKLY
-    refresh = dg.define_asset_job(
+    job, assets = partial(dg.define_asset_job, run_tags=IN_TURN), dg.AssetSelection.assets
+    everything = job("everything", description="Materializes every asset.")
+    refresh = job(
         "daily_refresh",
-        everything_daily,
+        dg.AssetSelection.all() - WEEKLY,
         description="Takes in new evidence and forecasts with the stored models.",
+    )
+    drift = job(
+        "drift_monitor",
+        assets("latest_predictions", "forecasts", "calibration_drift"),
+        description="Measures each country's calibration drift, from a forecast log brought up to date.",
+    )
+    sidecar = job(
+        "uncertainty_sidecar",
+        assets("uncertainty", "api_documents", "report"),
+        description="Scores each forecast's uncertainty and republishes the report.",
     )
     weekly_job, weekly_schedule = _weekly_benchmark(data)
     return dg.Definitions(
-        jobs=[refresh, weekly_job],
-        schedules=[_daily(data, refresh, "0 4 * * *", from_tick=True), weekly_schedule],
-        sensors=[_inbox_sensor(data, refresh)],
+        jobs=[everything, refresh, drift, sidecar, weekly_job],
+        schedules=[
+            _daily(data, refresh, "0 4 * * *", from_tick=True),
+            weekly_schedule,
+            _daily(data, drift, "0 5 * * *"),
+            _daily(data, sidecar, "15 5 * * *"),
+            _hourly_fetch(data),
+        ],
+        sensors=[_inbox_sensor(data, refresh, everything)],
     )

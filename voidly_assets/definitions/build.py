@@ -8,10 +8,22 @@ from voidly_assets.definitions.assets import to_asset
 from voidly_assets.definitions.automation import automation
 from voidly_assets.definitions.live import live_definitions
 from voidly_assets.definitions.resources import DataFolder
+from voidly_assets.errors import InputError
 from voidly_assets.folder import open_folder
 from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.lineage import code_version
-from voidly_assets.settings import load_settings
+from voidly_assets.settings import RunSettings, load_settings
+
+
+def _executor(data: Path, settings: RunSettings) -> dg.ExecutorDefinition:
+    if settings.executor == "in_process":
+        # A process per step would spend four seconds each on imports.
+        return dg.in_process_executor
+    try:
+        from voidly_assets.definitions.cluster import dask_executor
+    except ImportError as error:
+        raise InputError(f"run.executor is 'dask', which needs the `cluster` extra: {error}") from None
+    return dask_executor(data, settings.dask_scheduler)
 
 
 def build_definitions(data: Path) -> dg.Definitions:
@@ -23,7 +35,6 @@ def build_definitions(data: Path) -> dg.Definitions:
     core = dg.Definitions(
         assets=[to_asset(step, version) for step in steps],
         resources={"folder": DataFolder(path=str(data))},
-        # A process per step would spend four seconds each on imports.
-        executor=dg.in_process_executor,
+        executor=_executor(data, settings.run),
     )
     return dg.Definitions.merge(core, live_definitions(), automation(data))

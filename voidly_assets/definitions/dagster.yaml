@@ -1,7 +1,14 @@
 telemetry:
   enabled: false
 
-# One run writes to a data folder at a time, so the rest wait in the queue.
+# One run writes to a data folder at a time, so scheduled runs and backfills wait in the queue.
 concurrency:
   runs:
-    max_concurrent_runs: 1
+    tag_concurrency_limits:
+      - key: voidly/in_turn
+        limit: 1
+
+# A run whose machine died must not hold up the queue for good.
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 21600

@@ -1,6 +1,7 @@
 """Runs assets through Dagster from the command line, recording the run where the UI will find it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,9 +11,10 @@ import dagster as dg
 from voidly_assets.definitions.automation import folder_config
 from voidly_assets.definitions.build import build_definitions
 from voidly_assets.errors import InputError
-from voidly_assets.files import write_text
+from voidly_assets.files import json_hash, write_text
 
 JOB = "voidly_run"
+UNFINISHED = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def dagster_home(data: Path) -> Path:
 def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
     definitions = build_definitions(Path(data))
     try:
-        chosen = dg.AssetSelection.all()
+        chosen: dg.AssetSelection = dg.AssetSelection.all()
         if selection:
             chosen = dg.AssetSelection.from_coercible([part.strip() for part in selection.split(",")])
         found = chosen.resolve(list(definitions.assets or ()))  # type: ignore[arg-type]
@@ -56,13 +58,33 @@ def _cause(event: dg.DagsterEvent) -> str:
     return f"{event.step_key} failed: {error.message.strip() if error else 'no cause given'}"
 
 
+def _run_failure(events: Sequence[dg.DagsterEvent]) -> str:
+    """For a fault outside any step, such as a scheduler that does not answer."""
+    errors = filter(None, (getattr(event.event_specific_data, "error", None) for event in events))
+    return next((f"the run failed: {(e.cause or e).message.strip()}" for e in errors), "the run failed")
+
+
 def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
-    job = selected_job(str(data), selection)
-    config = folder_config(data.resolve(), as_of=as_of)
+    data = data.resolve()
+    job, config = selected_job(str(data), selection), folder_config(data, as_of=as_of)
+    tags = {"voidly/folder": json_hash(str(data))[:12]}
     config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
     with dg.DagsterInstance.from_config(str(dagster_home(data))) as instance:
-        result = job.execute_in_process(config, instance=instance, raise_on_error=False)
-    errors = [_cause(event) for event in result.get_step_failure_events()]
+        # The caller holds the folder, so an earlier command that still shows as running was killed.
+        for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=tags)):
+            instance.report_run_failed(dead, "The command was killed.")
+        if job.executor_def is dg.in_process_executor:
+            return _launched(
+                job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
+            )
+        remote = dg.build_reconstructable_job(__name__, selected_job.__name__, (str(data), selection))
+        with dg.execute_job(remote, instance, config, tags) as result:
+            return _launched(result)
+
+
+def _launched(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> Launched:
+    # Only the first: on Dask, the steps after a failed one each fail too.
+    errors = [_cause(event) for event in result.get_step_failure_events()[:1]]
     return Launched(
         [str(event.step_key) for event in result.get_asset_materialization_events()],
         [
@@ -70,7 +92,5 @@ def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
             for check in result.get_asset_check_evaluations()
             if not check.passed
         ],
-        list(
-            dict.fromkeys(errors or ([] if result.success else ["the run failed: see it in the Dagster UI"]))
-        ),
+        errors or ([] if result.success else [_run_failure(result.all_events)]),
     )

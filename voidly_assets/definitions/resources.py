@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from pathlib import Path
 
@@ -11,17 +11,34 @@ from pydantic import Field, PrivateAttr
 
 from voidly_assets.folder import claim_folder, open_folder, writing
 from voidly_assets.pipeline.graph import all_steps, sweep
+from voidly_assets.pipeline.publish import republish
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
 from voidly_assets.tables.evidence import AS_OF
 
 
-class DataFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
+@contextmanager
+def holding(data: Path) -> Iterator[None]:
+    """The folder, locked and tidy, for the length of a run."""
+    with writing(data):
+        claim_folder(data)
+        sweep(Store(data, data), all_steps(load_settings(data), data))
+        try:
+            yield
+            if (data / "scratch").exists():
+                republish(data)
+        finally:
+            shutil.rmtree(data / "scratch", ignore_errors=True)
+
+
+class DataFolder(dg.ConfigurableResource):
     path: str = Field(description="The data folder.")
-    as_of: str | None = Field(None, description="YYYY-MM-DD. By default, the last complete day of evidence.")
+    as_of: str | None = Field(
+        default=None, description="YYYY-MM-DD. By default, the last complete day of evidence."
+    )
     latest_as_of: str | None = Field(
-        None,
+        default=None,
         description="Use no evidence after this day. If the folder has moved past it, the run works apart "
         "and adds only to the decision ledger and the benchmark history.",
     )
@@ -34,20 +51,10 @@ class DataFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["DataFolder"]:
         data = Path(self.path)
-        settings = load_settings(data)
-        if settings.run.executor == "dask":
-            # Each step opens the resource anew there, and holding the lock would put them in single file.
+        # On Dask each step opens the resource anew, so there the executor holds the folder.
+        with nullcontext() if load_settings(data).run.executor == "dask" else holding(data):
             self._run = self._describe(data, context)
             yield self
-            return
-        with writing(data):
-            claim_folder(data)
-            sweep(Store(data, data), all_steps(settings, data))
-            self._run = self._describe(data, context)
-            try:
-                yield self
-            finally:
-                shutil.rmtree(data / "scratch", ignore_errors=True)
 
     def _describe(self, data: Path, context: dg.InitResourceContext) -> Run:
         folder, store = open_folder(data), Store(data, data)

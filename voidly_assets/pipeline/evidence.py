@@ -13,6 +13,7 @@ from voidly_assets.evidence.as_of import last_complete_day
 from voidly_assets.evidence.inbox import FOLDERS
 from voidly_assets.evidence.intake import Rejection, cached_rows, take_in
 from voidly_assets.evidence.readers import COUNT_FOLDERS
+from voidly_assets.pipeline.live import FETCHED_BY
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.evidence import (
     AS_OF,
@@ -48,6 +49,7 @@ def _raw_step(folder: str) -> Step:
         "evidence",
         name=f"raw_{folder}",
         doc=f"{HOLDS[folder]}: the files of `{folder}/`, kept unchanged under their hashes.",
+        deps=FETCHED_BY.get(folder, ()),
         tables=(RAW_FILES, REJECTED_FILES),
         part=folder,
         kinds=DUCKDB,

@@ -49,8 +49,6 @@ def _fitted_step(fitted: Fitted) -> Step:
 
 
 def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> Step:
-    built_in = {features for model in catalog.built_in for features in model.features}
-
     @step(
         "features",
         name=asset,
@@ -63,7 +61,7 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> 
         history, columns, reasons = load_history(run), 0, []
         for features in sets:
             rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
-            with _noting_omission(features.name, omissions, features not in built_in):
+            with _noting_omission(features.name, omissions, features.name not in catalog.built_in_inputs):
                 rows = features.rows(history, [run.store.read(fitted.table) for fitted in features.fitted])
             run.store.write(FEATURES, rows.assign(feature_set=features.name), features.name)
             run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), features.name)
@@ -75,14 +73,12 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> 
 
 
 def _labels_step(catalog: Catalog) -> Step:
-    built_in = {model.target.name for model in catalog.built_in}
-
     @step("features", deps=LABEL_INPUTS, tables=[LABELS, OMISSIONS], part=list(catalog.targets))
     def labels(run: Run) -> Summary:
         history, rates = load_history(run), {}
         for name, target in catalog.targets.items():
             rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
-            with _noting_omission(name, omissions, name not in built_in):
+            with _noting_omission(name, omissions, name not in catalog.built_in_inputs):
                 rows = target.labels(history)
                 if rows["y"].notna().any():
                     rates[f"positive_rate/{name}"] = float(rows["y"].mean())

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -26,9 +27,10 @@ from voidly_assets.pipeline import (
     uncertainty,
 )
 from voidly_assets.pipeline.lineage import Build, record_build, require_fresh_inputs, start_build
-from voidly_assets.pipeline.step import Run, Step, Summary, log
+from voidly_assets.pipeline.step import SCHEMA, Finding, Run, Step, Summary, log
 from voidly_assets.settings import Settings
 from voidly_assets.store import Store
+from voidly_assets.tables.declaration import Table
 
 
 def all_steps(settings: Settings, data: Path) -> list[Step]:
@@ -55,14 +57,31 @@ def with_upstream(steps: Sequence[Step], names: Iterable[str]) -> list[Step]:
     return [step for step in steps if step.name in needed]
 
 
+def _schema_finding(step: Step, store: Store) -> Finding:
+    problems = []
+    for table in step.tables:
+        # A record only grows, so its newest part is the one that this step may have added.
+        newest = (
+            sorted(store.files(table), key=lambda path: path.stat().st_mtime_ns)[-1:] if table.record else []
+        )
+        problems += store.problems(table, [path.stem for path in newest] if table.record else step.parts)
+    return Finding(not problems, "; ".join(problems))
+
+
 def execute(step: Step, run: Run) -> tuple[Summary, Build]:
+    """The summary comes back with a finding for each of the step's checks."""
     started = time.perf_counter()
     require_fresh_inputs(run, step)
     start_build(run, step)
     summary = step.run(run)
-    build = record_build(run, step)
+    findings = {check.name: Finding(True, "skipped") for check in step.checks} | dict(summary.findings)
+    if step.tables:
+        findings[SCHEMA.name] = _schema_finding(step, run.store)
+    build = record_build(
+        run, step, all(findings[check.name].passed for check in step.checks if check.blocking)
+    )
     log.info("%-34s %5.1f s%s", step.name, time.perf_counter() - started, "  skipped" * bool(summary.skipped))
-    return summary, build
+    return replace(summary, findings=findings), build
 
 
 def sweep(store: Store, steps: Sequence[Step]) -> None:
@@ -71,7 +90,7 @@ def sweep(store: Store, steps: Sequence[Step]) -> None:
         for path in (store.data / folder).rglob(f".*{PARTIAL}"):
             path.unlink()
     shutil.rmtree(store.data / "scratch", ignore_errors=True)
-    parts, names = defaultdict(set), {step.name for step in steps}
+    parts, names = defaultdict[Table, set[str]](set), {step.name for step in steps}
     for step in steps:
         for table in step.tables:
             parts[table].update(step.parts)

@@ -14,8 +14,9 @@ from voidly_assets.store import Store
 
 Build = dict[str, Any]
 SHORT = 16
-SHAPING_SETTINGS = {"evidence", "watch", "detector", "targets", "backtest"}
-"""Those that stored tables depend on."""
+_EVIDENCE_SETTINGS = {"evidence", "watch", "detector", "targets"}
+SHAPING_SETTINGS = {"evidence": _EVIDENCE_SETTINGS, "asn": {"asn"}, "uncertainty": {"uncertainty"}}
+"""The sections that each group's tables depend on. The other groups' depend on the backtest too."""
 
 
 @cache
@@ -41,17 +42,18 @@ def _version(store: Store, asset: str) -> str | None:
     return (last_build(store, asset) or {}).get("data_version")
 
 
-def _settings_hash(run: Run) -> str:
-    return json_hash(run.settings.model_dump(include=SHAPING_SETTINGS))[:SHORT]
+def _settings_hash(run: Run, group: str) -> str:
+    sections = SHAPING_SETTINGS.get(group, _EVIDENCE_SETTINGS | {"backtest"})
+    return json_hash(run.settings.model_dump(include=sections))[:SHORT]
 
 
 def start_build(run: Run, step: Step) -> None:
-    """If the step dies halfway, nothing downstream may trust what it left."""
-    if build := last_build(run.store, step.name):
-        write_json(_path(run.store, step.name), build | {"data_version": None})
+    """If the step dies halfway or fails a blocking check, nothing downstream may trust what it left."""
+    build = {"asset": step.name, "data_version": None, "inputs": {}, "weekly": step.weekly}
+    write_json(_path(run.store, step.name), build)
 
 
-def record_build(run: Run, step: Step) -> Build:
+def record_build(run: Run, step: Step, trusted: bool) -> Build:
     store = run.store
     files = [store.published / name for name in step.publishes]
     for table, part in product(step.tables, step.parts):
@@ -60,12 +62,14 @@ def record_build(run: Run, step: Step) -> Build:
         "asset": step.name,
         "data_version": json_hash([file_hash(path) for path in files if path.is_file()])[:SHORT],
         "code_version": code_version(store.data, run.settings.run.model_files),
-        "settings_hash": _settings_hash(run),
+        "group": step.group,
+        "settings_hash": _settings_hash(run, step.group),
         "inputs": {dep: _version(store, dep) for dep in step.deps},
         "weekly": step.weekly,
         "run_id": run.run_id,
     }
-    write_json(_path(store, step.name), build)
+    if trusted:
+        write_json(_path(store, step.name), build)
     return build
 
 
@@ -87,14 +91,16 @@ def upstream(store: Store, assets: Iterable[str], past_weekly: bool = True) -> d
 
 def require_fresh_inputs(run: Run, step: Step) -> None:
     """Daily steps may use last week's models. Nothing else may mix tables from different evidence."""
-    builds, settings = upstream(run.store, step.deps, step.weekly), _settings_hash(run)
+    # What a fetch brought is judged by its files, not by how the fetch went.
+    builds = upstream(run.store, step.deps, step.weekly)
+    builds = {asset: build for asset, build in builds.items() if not asset.startswith("fetch_")}
     for asset, build in builds.items():
         changed = [
             d for d, seen in build["inputs"].items() if d in builds and builds[d]["data_version"] != seen
         ]
         if build["data_version"] is None:
-            cause = "did not finish"
-        elif build["settings_hash"] != settings and not asset.startswith("fetch_"):
+            cause = "did not finish, or failed a blocking check"
+        elif build["settings_hash"] != _settings_hash(run, build["group"]):
             cause = "was built with other settings"
         elif changed:
             cause = f"was built from an older {changed[0]}"

@@ -33,12 +33,11 @@ ONSET_SKILL = "onset_skill.json"
 def audited(run: Run, model: Model) -> tuple[bool | None, str]:
     if model.sees_the_future:
         return False, "it reads a label that is not yet known"
-    return audit_of(run.store.read(LEAKAGE_AUDIT), model.target.name, [f.name for f in model.features])
+    return audit_of(run.store.read(LEAKAGE_AUDIT), model.inputs)
 
 
 def _audit_step(catalog: Catalog) -> Step:
     sets = catalog.feature_sets.values()
-    built_in = {part.name for model in catalog.built_in for part in (model.target, *model.features)}
 
     @step(
         "gate",
@@ -54,7 +53,7 @@ def _audit_step(catalog: Catalog) -> Step:
         results = audit(load_history(run), subjects)
         run.store.write(LEAKAGE_AUDIT, results)
         failed = results[~results["passed"].fillna(True)]
-        ours = failed["name"].isin(built_in)
+        ours = failed["name"].isin(catalog.built_in_inputs)
         findings = {
             check.name: Finding(rows.empty, "; ".join(rows["name"] + ": " + rows["detail"]))
             for check, rows in ((NO_LEAK, failed[ours]), (NO_CUSTOM_LEAK, failed[~ours]))

@@ -77,6 +77,7 @@ class Summary:
     skipped: str | None = None
 
 
+SCHEMA = Check("schema", "Columns, types, nulls and keys are as declared.", blocking=True)
 Compute = Callable[[Run], Summary | None]
 
 
@@ -134,7 +135,7 @@ def step(
             (part,) if isinstance(part, str) else tuple(part),
             tuple(publishes),
             tuple(kinds),
-            tuple(checks),
+            (*checks, *([SCHEMA] if tables else [])),
             weekly,
         )
 

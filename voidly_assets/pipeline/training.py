@@ -58,8 +58,9 @@ def _baselines_step(catalog: Catalog) -> Step:
 
 def _train(run: Run, model: Model) -> dict[str, float]:
     store, target = run.store, model.target
-    needs = [target.name, *(features.name for features in model.features)]
-    for _, status, reason in (o for o in store.read(OMISSIONS).itertuples(index=False) if o.name in needs):
+    for _, status, reason in (
+        o for o in store.read(OMISSIONS).itertuples(index=False) if o.name in model.inputs
+    ):
         raise Skipped(reason) if status == "skipped" else ValueError(reason)
     labels = store.read(LABELS, target.name)
     data = assemble(model, labels, [store.read(FEATURES, features.name) for features in model.features])

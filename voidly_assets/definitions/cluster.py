@@ -1,0 +1,23 @@
+"""Running steps on a Dask cluster whose workers share the data folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from dagster_dask.executor import DaskExecutor
+
+from voidly_assets.definitions.resources import holding
+
+
+def dask_executor(data: Path, scheduler: str) -> dg.ExecutorDefinition:
+    class HoldingTheFolder(DaskExecutor):
+        def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
+            with holding(data):
+                yield from super().execute(plan_context, execution_plan)
+
+    @dg.executor(name="dask", requirements=dg.multiple_process_executor_requirements())
+    def executor(_: dg.InitExecutorContext) -> DaskExecutor:
+        return HoldingTheFolder("existing", {"address": scheduler})
+
+    return executor
