@@ -1,0 +1,163 @@
+"""Nothing after day t may reach anything at day t."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from voidly_assets.detection.detector import detect_incidents
+from voidly_assets.evaluation.audit import Subject, audit
+from voidly_assets.evaluation.worlds import shuffled
+from voidly_assets.features.declaration import FeatureSet
+from voidly_assets.features.history import DAY
+from voidly_assets.models.backtest import assemble, backtest, fit, predict
+from voidly_assets.models.catalog import load_catalog
+from voidly_assets.models.declaration import Learner, Model
+from voidly_assets.models.questions import SPIKE_7DAY, STILL_ACTIVE_7DAY
+from voidly_assets.models.splits import forward_splits
+from voidly_assets.pipeline.inputs import load_history
+from voidly_assets.settings import Settings, load_settings
+from voidly_assets.tables.evidence import SERIES_DAY
+from voidly_assets_tests.support import scratch_run
+
+
+@pytest.fixture(scope="module")
+def history(demo):
+    return load_history(scratch_run(demo, load_settings(demo).model_dump()))
+
+
+@pytest.fixture(scope="module")
+def catalog(demo):
+    return load_catalog(Settings(), demo)
+
+
+def other_future(history, day, seed):
+    """Everything after `day` deleted, without a seed, or else replaced by noise."""
+    generator = np.random.default_rng(seed)
+
+    @cache
+    def read(table):
+        rows = history.read(table)
+        if table.name == "incidents":
+            found = detect_incidents(
+                other.country_day, read(SERIES_DAY), other.as_of.date(), other.settings.detector
+            )
+            listed = rows[(rows["origin"] != "detected") & (rows["known_at"] <= day)]
+            return pd.concat([found.astype(rows.dtypes), listed])
+        if table.name in ("elections", "curated_coverage"):
+            return rows
+        later = rows["day" if "day" in rows else "hour"] >= day + DAY
+        if seed is None:
+            return rows[~later]
+        rows = rows.copy()
+        for column in {"blocked", "rate", "value"} & set(rows):
+            noise = rows.loc[later, column] * generator.random(later.sum())
+            rows.loc[later, column] = noise.astype(rows[column].dtype)
+        return rows
+
+    other = replace(history, read=read, as_of=day if seed is None else history.as_of)
+    return other
+
+
+def inputs_at(history, catalog, day):
+    fits = {name: fitted.fit(history) for name, fitted in catalog.fitted.items()}
+    found = {name: rows[rows["fitted_at"] <= day] for name, rows in fits.items()}
+    for name, features in catalog.feature_sets.items():
+        rows = features.rows(history, [fits[fitted.table.name] for fitted in features.fitted])
+        found[name] = rows[rows["day"] == day]
+    return found
+
+
+def forecasts_at(history, catalog, day):
+    features, labels = cache(lambda f: f.rows(history)), cache(lambda target: target.labels(history))
+    one_per_family = {
+        model.family: model for model in catalog.models if model not in catalog.contenders
+    }.values()
+    found = {}
+    for model in (*catalog.contenders, *one_per_family, *catalog.baselines(SPIKE_7DAY)):
+        if not model.sees_the_future and model.family != "per_region":
+            data = assemble(model, labels(model.target), list(map(features, model.features)))
+            known = ((data.rows["known_at"] <= day) & data.rows["y"].notna()).to_numpy()
+            if len(today := data.inputs[data.inputs["day"] == day]):
+                found[model.name] = today[["country"]].assign(p=predict(fit(model, data, known, day), today))
+    return found
+
+
+def assert_same(expected, found):
+    for name, rows in expected.items():
+        # A country that a list names only later has rows in the fuller history alone.
+        rows = rows[rows["country"].isin(found[name]["country"])] if "shutdown" in name else rows
+        left, right = (frame.reset_index(drop=True) for frame in (found[name], rows))
+        pd.testing.assert_frame_equal(left, right, check_dtype=False, obj=name)
+
+
+@settings(max_examples=4, derandomize=True, deadline=None, database=None)
+@given(days_back=st.integers(1, 50), seed=st.integers(0, 99))
+def test_changing_or_deleting_the_future_changes_no_feature_or_fit(history, catalog, days_back, seed):
+    day = history.as_of - days_back * DAY
+    expected = inputs_at(history, catalog, day)
+    assert all(len(expected[name]) for name in ("level", "momentum", "hourly", "similar_countries"))
+    for future in (None, seed):
+        assert_same(expected, inputs_at(other_future(history, day, future), catalog, day))
+
+
+def test_changing_or_deleting_the_future_changes_no_forecast(history, catalog):
+    day = history.as_of - 23 * DAY
+    expected = forecasts_at(history, catalog, day)
+    assert {"forecast_v1", "spike_v2", "hourly_24h", "shutdown_onset_v1", "persistence"} <= set(expected)
+    for future in (None, 0):
+        assert_same(expected, forecasts_at(other_future(history, day, future), catalog, day))
+
+
+LEAKS = {
+    "tomorrow": lambda history: history.rate.shift(-1),
+    "centred_window": lambda history: history.rate.rolling(7, center=True, min_periods=1).mean(),
+    "scaled_by_all_days": lambda history: history.rate / history.rate.mean(),
+    "backfilled_gaps": lambda history: history.rate.iloc[::5].reindex(history.days).bfill(),
+    "incidents_to_come": lambda history: history.new_incidents[::-1].cumsum()[::-1],
+}
+
+
+def test_the_audit_catches_each_kind_of_leak_and_passes_an_honest_feature(history):
+    builds = LEAKS | {"yesterday": lambda history: history.rate.shift(1)}
+    sets = [FeatureSet(name, lambda h, build=build: {"x": build(h)}) for name, build in builds.items()]
+    early = replace(SPIKE_7DAY, name="early", outcomes=lambda h: replace(SPIKE_7DAY.outcomes(h), wait=2))
+    subjects = [Subject("features", s.name, s.rows(history), s.rows) for s in sets]
+    subjects.append(Subject("labels", early.name, early.labels(history), early.labels))
+    passed = audit(history, subjects).set_index("name")["passed"].to_dict()
+    assert passed == dict.fromkeys([*LEAKS, "early"], False) | {"yesterday": True}
+
+
+@pytest.mark.parametrize("target", [SPIKE_7DAY, STILL_ACTIVE_7DAY])
+def test_a_learner_is_shown_nothing_that_its_test_days_could_not_know(history, target):
+    seen = []
+
+    class Spy(Learner):
+        def fit(self, rows, features):
+            self.train = rows
+            return self
+
+        def predict(self, rows):
+            seen.append((self.train, rows))
+            return np.zeros(len(rows))
+
+    model, labels = Model("spy", target, (), Spy), target.labels(history)
+    splits = forward_splits(target, labels, history.settings.backtest)
+    backtest(model, assemble(model, labels, []), splits, ["holdout", "rolling"])
+    assert len(seen) >= 3
+    for train, test in seen:
+        assert list(test.columns) == ["day", "hour", "country"]
+        assert train["known_at"].max() <= test["day"].min()
+        if target.is_duration:
+            assert (train["day"] + train["outcome"] * DAY).max() <= test["day"].min()
+
+
+def test_the_placebo_keeps_each_countrys_days_but_not_their_order(history):
+    other = shuffled(history, seed=1)
+    np.testing.assert_array_equal(np.sort(other.rate, axis=0), np.sort(history.rate, axis=0))
+    assert history.rate.apply(pd.Series.autocorr).mean() > 0.3
+    assert abs(other.rate.apply(pd.Series.autocorr).mean()) < 0.1

@@ -1,0 +1,132 @@
+"""What a user finds after `voidly run --demo`."""
+
+import json
+
+import pytest
+from sklearn import metrics
+
+from voidly_assets.features.momentum import family_of
+from voidly_assets_tests.support import query, voidly
+
+SIDECARS = (
+    "forecast_v2_momentum_baseline_gate",
+    "forecast_v2_momentum_summary",
+    "onset_skill",
+    "baseline_benchmark",
+    "gnn_asn_reeval_v2",
+    "per_day_uncertainty_v1",
+)
+
+
+def sidecar(data, name):
+    return json.loads((data / "published" / f"{name}.json").read_text(), parse_constant=pytest.fail)
+
+
+def test_the_command_prints_both_verdicts_and_the_report(demo):
+    output = (demo / "output.txt").read_text()
+    assert "forecast_v2_momentum against forecast_v1: verdict" in output
+    assert "published verdict" in output
+    assert "Warning" not in output
+    assert output.rstrip().endswith("published/report/index.html")
+
+
+@pytest.mark.parametrize("name", SIDECARS)
+def test_sidecars_are_strict_json_and_say_that_they_are_simulated(demo, name):
+    document = sidecar(demo, name)
+    assert (document["as_of"], document["simulated"]) == ("2025-12-31", True)
+
+
+def test_v2_has_the_published_families(demo):
+    summary = sidecar(demo, "forecast_v2_momentum_summary")
+    families = list(map(family_of, summary["features"]))
+    assert {family: families.count(family) for family in families} == {
+        "v1_base": 39,
+        "momentum": 10,
+        "acceleration": 3,
+        "volatility": 7,
+        "event_anticipation": 5,
+        "cross_country": 3,
+        "contagion_chain": 2,
+    }
+    assert sum(summary["gain_by_family"].values()) == pytest.approx(1)
+    assert (
+        summary["shuffled_leaky"]["forecast_v1"]["auc"] > summary["forward"]["rolling"]["forecast_v1"]["auc"]
+    )
+
+
+def test_every_benchmark_row_can_be_recomputed_from_the_predictions(demo):
+    benchmark = sidecar(demo, "baseline_benchmark")
+    holdout = query(demo, "FROM predictions WHERE protocol = 'holdout'").groupby(["model", "target"])
+    assert len(benchmark["rows"]) >= 23
+    assert benchmark["failed"] == []
+    assert {row["family"] for row in benchmark["rows"]} == {
+        *("forecast", "spike", "onset", "multi_horizon", "classifier", "trajectory", "contagion", "duration"),
+        *("per_platform", "per_domain", "per_method", "per_region", "hourly"),
+    }
+    for row in benchmark["rows"]:
+        assert len(row["baseline_metrics"]) == 7
+        for name, figures in {row["model_id"]: row["model_metrics"], **row["baseline_metrics"]}.items():
+            rows = holdout.get_group((name, row["target"]))
+            assert figures["n"] == len(rows) == row["model_metrics"]["n"]
+            assert figures["brier"] == pytest.approx(((rows["p"] - rows["y"]) ** 2).mean())
+        own, yesterday = (
+            holdout.get_group((row["model_id"], row["target"])),
+            row["baseline_metrics"]["predict_yesterday"],
+        )
+        brier_lift = 100 * (yesterday["brier"] - row["model_metrics"]["brier"])
+        assert row["lift_vs_predict_yesterday"]["brier_pp"] == pytest.approx(brier_lift)
+        if own["y"].nunique() == 2:
+            assert row["model_metrics"]["auc"] == pytest.approx(metrics.roc_auc_score(own["y"], own["p"]))
+            assert row["model_metrics"]["f1"] == pytest.approx(
+                metrics.f1_score(own["y"], own["p"] >= own["threshold"])
+            )
+        if own["y"].sum() < 30:
+            assert any("positive, too few" in caveat for caveat in row["honest_caveats"])
+
+
+@pytest.mark.parametrize("table", ["predictions", "latest_predictions"])
+def test_a_longer_horizon_is_never_less_likely(demo, table):
+    key = "country, day" + ", protocol" * (table == "predictions")
+    for shorter, longer in (("forecast_1d", "forecast_7d"), ("forecast_7d", "forecast_30d")):
+        pairs = query(
+            demo,
+            f"SELECT b.p - a.p AS rise FROM {table} a JOIN {table} b USING ({key}) "
+            f"WHERE a.model = '{shorter}' AND b.model = '{longer}'",
+        )
+        assert len(pairs) and pairs["rise"].min() >= 0
+
+
+def test_todays_forecasts_carry_shap_drivers_and_their_scope(demo):
+    rows = query(demo, "FROM forecasts WHERE model = 'forecast_v1' AND kind = 'live'")
+    assert set(rows["country"]) == set(query(demo, "FROM watched_countries")["country"])
+    assert {driver["method"] for text in rows["drivers"] for driver in json.loads(text)} == {"shap"}
+    assert set(rows["scope"]) == {sidecar(demo, "onset_skill")["models"]["forecast_v1"]["scope"]}
+
+
+def test_duration_is_scored_against_kaplan_meier(demo):
+    figures = sidecar(demo, "onset_skill")["models"]["duration_rsf"]["all"]
+    assert 0 < figures["concordance"] < 1
+    assert figures["brier_skill_vs_duration_kaplan_meier"] < 1
+
+
+def test_sql_prints_csv_in_which_text_stays_text(demo):
+    done = voidly("sql", "--data", demo, "SELECT 'NA' AS c, '=1+1' AS t, -2 AS n, count(*) > 0 FROM labels")
+    assert done.stdout.splitlines()[1] == "NA,'=1+1,-2,True"
+    assert "Simulated" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sql", "FROM nowhere"], "nowhere does not exist"),
+        (["explain", "zzz"], "there is no decision 'zzz'"),
+        (["run", "--select", "nothing_like_it"], "nothing_like_it"),
+        (["run", "--live"], "holds simulated data"),
+        (["run", "--select", "forecast_v1", "--as-of", "2025-06-01"], "tables are as of 2025-12-31"),
+    ],
+)
+def test_mistakes_get_a_message_and_no_traceback(demo_copy, arguments, message):
+    done = voidly(*arguments, "--data", demo_copy, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr

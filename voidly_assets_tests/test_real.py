@@ -1,0 +1,26 @@
+"""The published recipe on OONI's 2022, where that data is at hand."""
+
+import pytest
+
+from voidly_assets_tests.support import REAL, needs_real, query, voidly
+
+pytestmark = needs_real
+
+
+def test_the_spike_recipe_and_its_baselines_land_where_an_independent_build_did(tmp_path):
+    inbox = ("--inbox", REAL / "inbox", "--as-of", "2022-12-30")
+    done = voidly("run", *inbox, "--data", tmp_path, "--select", "*honest_forecast,*decision_incident_7day")
+    assert "ooni_agg_wc_2022_UG.csv, line 4531" in done.stdout
+    assert "forecast_v2_momentum against forecast_v1: verdict" in done.stdout
+    scores = query(
+        tmp_path, "FROM scores WHERE target = 'spike_7day' AND protocol = 'rolling' AND cut = 'all'"
+    )
+    figures = scores.pivot(index="model", columns="metric", values="value")
+    assert (set(figures["n"]), set(figures["positives"])) == ({10_040}, {914})
+    expected = {
+        "honest_forecast": 0.774,
+        "predict_yesterday": 0.935,
+        "persistence": 0.598,
+        "country_base_rate": 0.765,
+    }
+    assert figures.loc[list(expected), "auc"].to_dict() == pytest.approx(expected, abs=0.015)
