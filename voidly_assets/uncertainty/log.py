@@ -109,7 +109,8 @@ class ForecastLog:
             SELECT added.* REPLACE (added.day::DATE AS day, if(kind = 'live', champion, NULL) AS champion),
                 drivers, scopes.scope, {simulated} AS simulated
             FROM added
-            JOIN (SELECT model, min(scope) AS scope FROM latest_predictions GROUP BY 1) scopes USING (model)
+            JOIN (SELECT model, target, min(scope) AS scope FROM latest_predictions GROUP BY ALL) scopes
+                USING (model, target)
             LEFT JOIN latest_predictions USING (model, target, country, day)""")
         self.store.write(FORECASTS, rows.order("model, target, day, country"), f"{number:06}")
 
