@@ -13,7 +13,7 @@ from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import FORECASTS
 
 BASELINE = "country_base_rate"
-NOT_EARNED = "no model has beaten the baseline, so none is published"
+NOT_EARNED = "no model has earned the place of the baseline"
 
 
 def _holder(model: str, skill: Document, forecasting: set[str]) -> Document:
@@ -32,7 +32,8 @@ def _holder(model: str, skill: Document, forecasting: set[str]) -> Document:
 
 def _champions(store: Store, skill: Document, forecasting: set[str]) -> dict[str, Document]:
     """The 7-day target comes first, and is there even before its first decision."""
-    reigns = {FORECAST_V1.target.name: {"model": FORECAST_V1.name, "since": None, "decision_id": None}}
+    default: Document = {"model": FORECAST_V1.name, "since": None, "decision_id": None}
+    reigns = {FORECAST_V1.target.name: default}
     reigns |= {reign.pop("target"): reign for reign in records(store.relation(CHAMPIONS))}
     questions = {FORECAST_V1.target.name: FORECAST_V1.target.question}
     questions |= {model["target"]: model["question"] for model in skill["models"].values()}
@@ -55,9 +56,10 @@ def _interval(p: float, logged: Document | None) -> Document | None:
     }
 
 
-def _latest(store: Store) -> dict[str, dict[str, Document]]:
-    """By model and country."""
-    rows = records(store.relation(LATEST_PREDICTIONS))
+def _latest(store: Store, skill: Document) -> dict[str, dict[str, Document]]:
+    """By model and country, less any model that a later retraining has skipped or found to leak."""
+    sound = {name for name, model in skill["models"].items() if not model["leaks"]}
+    rows = [row for row in records(store.relation(LATEST_PREDICTIONS)) if row["model"] in sound]
     log = records(store.relation(FORECASTS).filter(f"day = '{rows[0]['day']}'")) if rows else []
     logged = {(row["model"], row["country"]): row for row in log}
     latest: dict[str, dict[str, Document]] = defaultdict(dict)
@@ -70,7 +72,7 @@ def _latest(store: Store) -> dict[str, dict[str, Document]]:
 
 def forecasts_document(store: Store, skill: Document) -> Document:
     """`skill` is the onset-skill sidecar."""
-    latest = _latest(store)
+    latest = _latest(store, skill)
     forecasting = set(latest)
     champions = _champions(store, skill, forecasting)
     paths = defaultdict(list)

@@ -108,9 +108,10 @@ def model_info(shelf: Published) -> Document:
 def v2_momentum_info(shelf: Published) -> Document:
     """Forecast v2 against v1: the summary, the `gate`, and both models' `onset_skill`."""
     summary, skill = shelf.read(names.MOMENTUM_SUMMARY), shelf.read(names.ONSET_SKILL)
+    compared = summary.get("forward", {}).get("rolling", ())
     return summary | {
         "gate": without(shelf.read(names.MOMENTUM_GATE), "credits"),
-        "onset_skill": {name: skill["models"][name] for name in summary.get("shuffled_leaky", ())},
+        "onset_skill": {name: model for name, model in skill["models"].items() if name in compared},
     }
 
 

@@ -48,6 +48,11 @@ class Canvas:
         runs = groupby(zip(xs, ys, strict=True), key=lambda point: point[1] == point[1])
         self._path("".join(f"M{self._points(run)}h0" for known, run in runs if known), kind)
 
+    def points(self, xs: Iterable[float], ys: Iterable[float]) -> None:
+        self._path(
+            "".join(f"M{self._points([point])}h0" for point in zip(xs, ys, strict=True)), "line points"
+        )
+
     def band(self, xs: Sequence[float], lower: Sequence[float], upper: Sequence[float]) -> None:
         outline = [*zip(xs, upper, strict=True), *zip(xs[::-1], lower[::-1], strict=True)]
         self._path(f"M{self._points(outline)}z", "band")

@@ -16,6 +16,7 @@ from voidly_assets.publish.report.words import (
 )
 
 SKILL, SKILL_SCALE, AUC_SCALE, CHANCE_AUC = "brier_skill_vs_", (-1, 1), (0, 1), 0.5
+FORWARD_SKILL = "Forward Brier skill over the strongest baseline"
 NO_CONTEST = ("always_zero", "always_one", "random_with_base_rate", "strongest")
 """Left out of the lift plot: three that anything beats, and one that repeats another row."""
 
@@ -58,9 +59,11 @@ def what_it_tells(model: Record) -> Markup:
         _estimate("Calm days only", model["onset"], "auc"),
         _estimate("Within a country", model["all"], "within_country_auc"),
     ]
-    if model["placebo"]:
-        placebo = "placebo_mean_within_country_auc"
-        rows.append(_estimate("Within a country, placebo", model["placebo"], placebo, kind="rival"))
+    if placebo := model["placebo"]:
+        # The placebo refits only the recent folds, so it is set against the model on those.
+        if number(placebo["within_country_auc"]) != number(rows[-1].value):
+            rows.append(_estimate("Within a country, recent folds", placebo, "within_country_auc"))
+        rows.append(_estimate("The same, placebo", placebo, "placebo_mean_within_country_auc", kind="rival"))
     if model["shuffled"]:
         rows.append(_estimate("Shuffled split (leaks)", model["shuffled"], "auc", kind="leaky"))
     return forest("AUC on each kind of day", rows, AUC_SCALE, CHANCE_AUC)
@@ -68,7 +71,7 @@ def what_it_tells(model: Record) -> Markup:
 
 def forward_skill(models: Mapping[str, Record]) -> Markup:
     rows = [_estimate(name, model["all"], f"{SKILL}strongest", "+.2f") for name, model in models.items()]
-    return forest("Forward Brier skill over the strongest baseline", rows, SKILL_SCALE, 0)
+    return forest(FORWARD_SKILL, rows, SKILL_SCALE, 0)
 
 
 def gnn_and_rivals(figures: Record) -> Markup:
@@ -83,7 +86,7 @@ def drivers(found: Sequence[Record]) -> Markup:
             f"{driver['feature']} = {compact(driver['value'])}",
             driver["effect"],
             (0, driver["effect"]),
-            number(driver["effect"], "+.2g"),
+            number(driver["effect"], "+.3f"),
         )
         for driver in found
     ]

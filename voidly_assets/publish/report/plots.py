@@ -97,7 +97,8 @@ def rates(
     last = _day(as_of)
     first = min(int(days["ordinal"].min()), last - 1) if most_days is None else last - most_days
     rate = days.set_index("ordinal")["rate"].reindex(range(first, last + 1))
-    top = _round_top(rate.dropna().tolist())
+    known = rate.dropna()
+    top = _round_top(known.tolist())
     canvas = Canvas("Share of measurements that looked blocked, by day", (first, last), (0, top), 190)
     for incident in incidents:
         start = _day(incident["start_day"])
@@ -109,7 +110,10 @@ def rates(
             )
     canvas.y_axis(_percent_ticks(top))
     canvas.x_axis(_month_ticks(first, last))
-    canvas.line(rate.index.tolist(), rate.tolist(), "line thin" if len(rate) > 200 else "line")
+    if len(known) < len(rate) / 2:  # Mostly gaps: a line would be specks.
+        canvas.points(known.index.tolist(), known.tolist())
+    else:
+        canvas.line(rate.index.tolist(), rate.tolist(), "line thin" if len(rate) > 200 else "line")
     return canvas.svg()
 
 
@@ -155,7 +159,11 @@ def null_distribution(null: Record, observed: float) -> Markup:
 def history(weeks: Sequence[Record]) -> Markup:
     """Brier skill by benchmark day."""
     days = [_day(week["as_of"]) for week in weeks]
-    known = [(day, week) for day, week in zip(days, weeks, strict=True) if week["lower"] is not None]
+    known = [
+        (day, week)
+        for day, week in zip(days, weeks, strict=True)
+        if None not in (week["brier_skill"], week["lower"], week["upper"])
+    ]
     widest = max((abs(week[end]) for _, week in known for end in ("lower", "upper")), default=0)
     reach, span = _round_top([widest]), (days[0] - 1, days[-1] + 1)
     canvas = Canvas("Brier skill in each benchmark", span, (-reach, reach), 90)

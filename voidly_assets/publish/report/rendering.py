@@ -38,8 +38,9 @@ def design_version() -> str:
     return json_hash([file_hash(path) for path in sorted((*HERE.glob("*.py"), *HERE.glob("templates/*")))])
 
 
-def markdown_image(title: str, plot: str) -> str:
+def markdown_image(title: str, plot: str, simulated: bool) -> str:
     """A plot as a picture of its own, for Dagster's metadata."""
+    title = "Simulated. " * simulated + title
     height = int(plot.partition('height="')[2].partition('"')[0])
     picture = render("picture.html", title=title, plot=plot, height=height)
     return f"![{title}](data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()})"

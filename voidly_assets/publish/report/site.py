@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -56,7 +57,7 @@ def _write_decision_pages(published: Path, index: Sequence[Document], credits: l
     """A page opens with a mark of all that it depends on, so that an unchanged one is left alone."""
     for listed in index:
         path = published / names.REPORT / "decisions" / f"{listed['decision_id']}.html"
-        mark = f"<!-- {design_version()[:16]} {listed['previous']} -->\n"
+        mark = f"<!-- {design_version()[:16]} {listed['previous'] or 'first'} -->\n"
         if path.exists():
             with path.open(encoding="utf-8") as page:
                 if page.readline() == mark:
@@ -98,17 +99,17 @@ def _context(store: Store, settings: Settings) -> Document:
 def _key_plots(context: Document) -> dict[str, str]:
     """As Markdown."""
     today, gnn, shown = context["today"], context["gnn"], {}
+    image = partial(markdown_image, simulated=today["simulated"])
     for target, ranked in list(context["rankings"].items())[:1]:
-        picture = markdown_image(f"Highest forecasts of {target}", figures.ranking(ranked[:TOP_COUNTRIES]))
+        picture = image(f"Highest forecasts of {target}", figures.ranking(ranked[:TOP_COUNTRIES]))
         shown["forecast"] = f"{picture}\n\n{today['champions'][target]['scope']}"
-    if gated := {name: model for name, model in context["skill"]["models"].items() if model["shuffled"]}:
-        honest = {name + " (leaks)" * model["leaks"]: model for name, model in gated.items()}
-        title = "Forward Brier skill over the strongest baseline"
-        shown["skill"] = markdown_image(title, figures.forward_skill(honest))
+    models = context["skill"]["models"]
+    if gated := {name: model for name, model in models.items() if model["shuffled"] and not model["leaks"]}:
+        shown["skill"] = image(figures.FORWARD_SKILL, figures.forward_skill(gated))
     if gnn and (held_out := gnn["leave_one_country_out"])["n"]:
         plot = plots.null_distribution(held_out["null_country"], held_out["auc"])
-        shown["gnn"] = markdown_image("The GNN's country-out AUC against chance", plot)
-    return {name: "**Simulated data.**\n\n" * today["simulated"] + text for name, text in shown.items()}
+        shown["gnn"] = image("The GNN's country-out AUC against chance", plot)
+    return shown
 
 
 def write_report(store: Store, settings: Settings) -> dict[str, str]:

@@ -22,7 +22,7 @@ PLAIN_NAMES = {
     "promote": "Promoted",
     "reject": "Rejected",
     "rollback": "Rolled back",
-    "blocking": "Unusual blocking",
+    "blocking": "Unusual measurements",
     "blackout": "Measurements stopped",
     "shutdown": "Listed shutdown",
     "report": "Listed report",
@@ -70,10 +70,6 @@ def plain_name(name: str) -> str:
     return PLAIN_NAMES.get(name) or name.replace("_", " ").capitalize()
 
 
-def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
 def backticks(words: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
 
@@ -87,6 +83,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
         *(number, signed, percent, chance, compact, with_interval, between),
-        *(long_day, plain_name, sentence, backticks, breakable, country_name),
+        *(long_day, plain_name, backticks, breakable, country_name),
     )
 }
