@@ -4,11 +4,15 @@ import shutil
 
 import pytest
 
+from voidly_assets.pipeline.gate import write_champions
+from voidly_assets.pipeline.publish import republish
+from voidly_assets.store import Store
 from voidly_assets_tests.publish.reading import (
     BY_COUNTRY,
     GENERAL,
     broken_links,
     client,
+    decide_again,
     every_path,
     get,
     page,
@@ -17,6 +21,7 @@ from voidly_assets_tests.publish.reading import (
 from voidly_assets_tests.support import REAL, needs_real, voidly
 
 pytestmark = [needs_real, pytest.mark.slow]
+TARGET = "shutdown_onset_7day"
 
 
 def test_every_path_answers_and_every_page_credits_its_sources(tmp_path):
@@ -39,4 +44,12 @@ def test_a_curated_list_alone_is_published(tmp_path):
     assert all(get(api, path.format("IR"), 404)["detail"] for path in BY_COUNTRY)
     assert "There is no 7-day incident forecast" in page(tmp_path, "index")
     assert 'id="shutdown_onset_v1"' in page(tmp_path, "models")
+    assert broken_links(tmp_path) == []
+
+    decide_again(tmp_path, TARGET, "shutdown_onset_v1", "2026-01-01", verdict="promote", promotes=True)
+    write_champions(Store(tmp_path, tmp_path), [TARGET])
+    republish(tmp_path)
+    assert "countries/IN.html" in page(tmp_path, "index")
+    assert "On whether a listed shutdown starts" in page(tmp_path, "countries/IN")
+    assert "forecast_v1 skipped" in get(api, "/v1/forecast/IN/7day", 404)["detail"]
     assert broken_links(tmp_path) == []

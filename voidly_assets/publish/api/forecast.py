@@ -12,6 +12,7 @@ from voidly_assets.publish.folder import Document
 
 router = APIRouter(prefix="/v1", tags=["Forecasts"])
 WEEK = 7
+CONFIDENCE = "1 less the uncertainty score: a rule of thumb, not the chance that the forecast is right."
 
 
 def _predicted(today: Document, country: Document, forecast: Document | None, holder: Document) -> Document:
@@ -29,20 +30,18 @@ def _predicted(today: Document, country: Document, forecast: Document | None, ho
 
 def _each_day(trajectory: Document | None) -> list[Document]:
     """Drivers are worked out for the first day only."""
-    return (
-        [
-            {
-                "day": day["lead"],
-                "date": day["day"],
-                "risk": day["p"],
-                "band": [day["lower"], day["upper"]],
-                "drivers": trajectory["drivers"] if day["lead"] == 1 else [],
-            }
-            for day in trajectory["days"][:WEEK]
-        ]
-        if trajectory
-        else []
-    )
+    if trajectory is None:
+        return []
+    return [
+        {
+            "day": day["lead"],
+            "date": day["day"],
+            "risk": day["p"],
+            "band": [day["lower"], day["upper"]],
+            "drivers": trajectory["drivers"] if day["lead"] == 1 else [],
+        }
+        for day in trajectory["days"][:WEEK]
+    ]
 
 
 @router.get("/forecast/{cc}/7day", response_model=SevenDays, responses=problems(404))
@@ -69,7 +68,8 @@ def seven_day_forecast(cc: CountryCode, shelf: Published) -> Document:
             "avg_risk": fmean(day["risk"] for day in days) if days else None,
             "key_drivers": reply["drivers"],
         },
-        "confidence": doubt and 1 - doubt["score"],
+        "confidence": 1 - doubt["score"] if doubt else None,
+        "confidence_note": CONFIDENCE,
         "other_targets": without(country["champions"], target),
         "generated_at": datetime.fromtimestamp(shelf.path(names.FORECASTS).stat().st_mtime, UTC),
     }

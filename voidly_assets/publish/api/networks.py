@@ -63,4 +63,4 @@ def asn_gnn_score(
     if not rows:
         cause = standing["skipped"] or "it is not among the scored networks"
         raise HTTPException(404, f"AS{number} has no score: {cause}")
-    return {**standing, **rows[0]}
+    return {**rows[0], **standing}
