@@ -1,13 +1,12 @@
 """The re-evaluation at the published size, beside PyG's per-fold loop on a sparse matrix."""
 
-import resource
-import sys
 import time
 
 import click
 import numpy as np
 
 from benchmarks.gnn_worlds import simulated_graph
+from benchmarks.measure import peak_megabytes
 from voidly_assets.asn.graph import HELD_OUT_BY
 from voidly_assets.asn.predictions import out_of_fold
 from voidly_assets.asn.reeval import evaluate
@@ -29,7 +28,7 @@ def main(loop_folds: int | None) -> None:
     for protocol in HELD_OUT_BY:
         evaluate(predictions, protocol, settings)
     ours = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = peak_megabytes()
 
     timed, start = folds[:loop_folds], time.perf_counter()
     for trains_on in timed:

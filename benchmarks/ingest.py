@@ -3,20 +3,14 @@
 python -m benchmarks.ingest [ROWS]
 """
 
-import os
-import resource
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
 
 import duckdb
 import pycountry
 
+from benchmarks.measure import Cost, measure
 from voidly_assets.pipeline.evidence import STEPS
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import Settings
@@ -27,12 +21,6 @@ from voidly_assets.store import Store
 COUNTRIES, CATEGORIES = 200, 30
 WEB = "inbox/ooni/test_name=web_connectivity"
 HEADER = "probe_cc,measurement_start_day,measurement_count,anomaly_count,confirmed_count,failure_count"
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: float
 
 
 def write_exports(folder: Path, rows: int, files: int) -> None:
@@ -64,20 +52,6 @@ def run_steps(folder: Path, data: str, prefix: str = "") -> None:
     for step in STEPS:
         if step.name.startswith(prefix):
             step.run(run)
-
-
-def measure(work: Callable[..., None], *arguments: object) -> Cost:
-    """In a process of its own, so that the peak is its own."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_timed, work, *arguments).result()
-
-
-def _timed(work: Callable[..., None], *arguments: object) -> Cost:
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # DuckDB's progress bar is not part of the table.
-    start, cpu_start = time.perf_counter(), time.process_time()
-    work(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Cost(time.perf_counter() - start, time.process_time() - cpu_start, peak)
 
 
 def report(work: str, cost: Cost, baseline: Cost) -> None:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import dagster as dg
 import pyarrow.parquet as pq
@@ -14,12 +15,24 @@ import pytest
 
 from voidly_assets_tests.support import query, voidly
 
-# Every step that keeps raw files, stores a model, adds to a record or publishes.
-SELECTION = (
-    "raw_ooni,evidence,country_day,forecast_v2_momentum,decision_incident_7day,decision_spike_7day,champions,"
-    "baseline_benchmark,forecast_v2_sidecars,latest_predictions,forecasts,calibration_drift,uncertainty,"
-    "api_documents,report"
+
+@dataclass(frozen=True)
+class Work:
+    selection: str
+    undone: tuple[str, ...]
+    """What is removed from the finished demo, so that the run has to write it."""
+    renames: int
+    """Fewer files than it puts in place. A run that outlives its kill fails the test."""
+
+
+DAILY = Work("tag:cadence=daily", ("raw", "cache", "records/forecasts"), 250)
+GATE = Work(
+    "forecast_v2_momentum,decision_incident_7day,decision_spike_7day,champions,baseline_benchmark,"
+    "forecast_v2_sidecars",
+    ("records/decisions", "records/benchmark_history"),
+    24,
 )
+EVERYTHING = Work("*", ("raw", "cache", "records", "tables", "models", "lineage", "published"), 700)
 RECORDS = (
     "SELECT decision_id, verdict FROM decisions WHERE target IN ('incident_7day', 'spike_7day') ORDER BY ALL",
     "SELECT model, country, day, kind, p, lower, upper FROM forecasts ORDER BY ALL",
@@ -40,24 +53,20 @@ def count(event, arguments):
 sys.addaudithook(count)
 main(sys.argv[3:])
 """
-RENAMES = 80
-"""Fewer than the selection makes; a run that outlives its kill fails the test."""
 
 
-@pytest.fixture
-def data(demo_copy):
-    """The demo, with all that the selection records and keeps yet to be written."""
-    for folder in ("records", "raw", "cache"):
-        shutil.rmtree(demo_copy / folder)
-    return demo_copy
+def undo(data, work):
+    for folder in work.undone:
+        shutil.rmtree(data / folder)
+    return data
 
 
-def run(data, **options):
-    return voidly("run", "--data", data, "--select", SELECTION, **options)
+def run(data, work, **options):
+    return voidly("run", "--data", data, "--select", work.selection, **options)
 
 
 def assert_whole(data):
-    for path in (p for name in ("published", "records", "tables") for p in (data / name).rglob("[!.]*.*")):
+    for path in (p for name in ("published", "records", "tables") for p in data.glob(f"{name}/**/[!.]*.*")):
         if path.suffix == ".parquet":
             pq.read_table(path)
         elif path.suffix == ".json":
@@ -66,10 +75,10 @@ def assert_whole(data):
             assert path.read_text().rstrip().endswith("</html>")
 
 
-def assert_recovers(data, demo):
+def assert_recovers(data, demo, work):
     assert_whole(data)
     before = query(data, "FROM decisions")
-    run(data)
+    run(data, work)
     assert len(before.merge(query(data, "FROM decisions"))) == len(before)
     for sql in RECORDS:
         assert query(data, sql).equals(query(demo, sql))
@@ -77,42 +86,46 @@ def assert_recovers(data, demo):
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 50))])
-def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, data, seed, monkeypatch):
+def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed, monkeypatch):
+    work = EVERYTHING if seed % 10 == 9 else (GATE, DAILY)[seed % 2]
+    data = undo(demo_copy, work)
     monkeypatch.delenv("DAGSTER_HOME", raising=False)
     chance = random.Random(seed)
-    moment = (chance.randint(1, RENAMES), chance.uniform(0, 0.05))
-    command = [sys.executable, "-c", DOOMED, *moment, "run", "--data", data, "--select", SELECTION]
+    moment = (chance.randint(1, work.renames), chance.uniform(0, 0.05))
+    command = [sys.executable, "-c", DOOMED, *moment, "run", "--data", data, "--select", work.selection]
     assert subprocess.run(list(map(str, command)), capture_output=True).returncode == -signal.SIGKILL
-    assert_recovers(data, demo)
+    assert_recovers(data, demo, work)
     with dg.DagsterInstance.from_config(str(data / "dagster_home")) as instance:
         assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spare_kb", [0, 300, 1200, 2000])
-def test_a_full_disk_is_a_clear_error_and_the_next_run_succeeds(demo, data, tmp_path, spare_kb):
+@pytest.mark.parametrize(("work", "spare_kb"), [(GATE, 0), (GATE, 100), (DAILY, 300), (DAILY, 2000)])
+def test_a_full_disk_is_a_clear_error_and_the_next_run_succeeds(demo, demo_copy, tmp_path, work, spare_kb):
     (disk := tmp_path / "disk").mkdir()
     if subprocess.run(
         ["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], capture_output=True
     ).returncode:
         pytest.skip("this user may not mount a small disk to fill")
     try:
-        data, filler = shutil.copytree(data, disk / "data"), disk / "filler"
+        data, filler = shutil.copytree(undo(demo_copy, work), disk / "data"), disk / "filler"
         filler.write_bytes(bytes(shutil.disk_usage(disk).free - spare_kb * 1024))
-        done = run(data, check=False)
+        done = run(data, work, check=False)
         assert done.returncode == 1
         assert "No space left" in done.stderr or "disk is full" in done.stderr
         assert "Traceback" not in done.stderr
         filler.unlink()
-        assert_recovers(data, demo)
+        assert_recovers(data, demo, work)
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_two_runs_at_once_both_finish_while_a_reader_queries(demo, data):
+@pytest.mark.parametrize("work", [GATE, pytest.param(DAILY, marks=pytest.mark.slow)])
+def test_two_runs_at_once_both_finish_while_a_reader_queries(demo, demo_copy, work):
+    data = undo(demo_copy, work)
     days = query(demo, "SELECT count(*) FROM country_day").iloc[0, 0]
     with ThreadPoolExecutor(2) as pool:
-        runs, reads = [pool.submit(run, data) for _ in range(2)], 0
+        runs, reads = [pool.submit(run, data, work) for _ in range(2)], 0
         while not all(future.done() for future in runs):
             counted = voidly(
                 "sql", "--data", data, "SELECT count(*), (SELECT count(*) FROM forecasts) FROM country_day"

@@ -54,10 +54,10 @@ def _weekly_benchmark(data: Path) -> tuple[Any, Any]:
     return job, weekly_benchmark_schedule
 
 
-def _daily(data: Path, job: Any, cron: str, from_tick: bool = False) -> dg.ScheduleDefinition:
+def _daily(data: Path, job: Any, cron: str) -> dg.ScheduleDefinition:
     def request(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
         day = context.scheduled_execution_time.date()
-        config = folder_config(data, latest_as_of=day - timedelta(days=1) if from_tick else None)
+        config = folder_config(data, latest_as_of=day - timedelta(days=1))
         return dg.RunRequest(run_key=str(day), run_config=config)
 
     return dg.ScheduleDefinition(
@@ -122,7 +122,7 @@ def automation(data: Path) -> dg.Definitions:
     return dg.Definitions(
         jobs=[everything, refresh, drift, sidecar, weekly_job],
         schedules=[
-            _daily(data, refresh, "0 4 * * *", from_tick=True),
+            _daily(data, refresh, "0 4 * * *"),
             weekly_schedule,
             _daily(data, drift, "0 5 * * *"),
             _daily(data, sidecar, "15 5 * * *"),

@@ -1,6 +1,7 @@
 """Runs assets through Dagster from the command line, recording the run where the UI will find it."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -33,6 +34,8 @@ def dagster_home(data: Path) -> Path:
 
 def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
     definitions = build_definitions(Path(data))
+    # Raised by Dagster's own parser, about an option that no user passes.
+    warnings.filterwarnings("ignore", "Parameter `include_sources`", dg.BetaWarning)
     try:
         chosen: dg.AssetSelection = dg.AssetSelection.all()
         if selection:
@@ -77,7 +80,11 @@ def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
             return _launched(
                 job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
             )
-        remote = dg.build_reconstructable_job(__name__, selected_job.__name__, (str(data), selection))
+        remote = dg.build_reconstructable_job(
+            __name__,
+            selected_job.__name__,
+            reconstructable_kwargs={"data": str(data), "selection": selection},
+        )
         with dg.execute_job(remote, instance, config, tags) as result:
             return _launched(result)
 

@@ -121,11 +121,15 @@ def _table(model: Model, cuts: Collection[tuple[str, str, Figures]], level: floa
 
 
 def score_model(
-    model: Model, predictions: Mapping[str, pd.DataFrame], labels: pd.DataFrame, settings: Settings
+    model: Model,
+    predictions: Mapping[str, pd.DataFrame],
+    labels: pd.DataFrame,
+    settings: Settings,
+    protocols: Collection[str] = (),
 ) -> pd.DataFrame:
     """`predictions` holds the model's first, then the baselines' and any that it is a variant of."""
     labels, cuts = labels.drop(columns=["y", "target"]), []
-    for protocol in model.protocols:
+    for protocol in protocols or model.protocols:
         if protocol == "shuffled":
             both = Comparison.of({model.name: predictions[model.name]}, protocol)
             cuts.append((protocol, "all", _point_figures(both, model.name)))

@@ -49,7 +49,7 @@ def _settings_hash(run: Run, group: str) -> str:
 
 def start_build(run: Run, step: Step) -> None:
     """If the step dies halfway or fails a blocking check, nothing downstream may trust what it left."""
-    build = {"asset": step.name, "data_version": None, "inputs": {}, "weekly": step.weekly}
+    build: Build = {"asset": step.name, "data_version": None, "inputs": {}, "weekly": step.weekly}
     write_json(_path(run.store, step.name), build)
 
 

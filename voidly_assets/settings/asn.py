@@ -18,9 +18,9 @@ class AsnSettings(Section):
     """Measurements that a network needs before it is labelled."""
     strong_signal: Share = 0.5
     """Blocked share at which one network, domain and day counts as blocked."""
-    positive_share: float = Field(0.60, gt=0, le=1)
+    positive_share: float = Field(default=0.60, gt=0, le=1)
     """Blocked share from which a network is labelled as censoring."""
-    negative_share: float = Field(0.25, ge=0, lt=1)
+    negative_share: float = Field(default=0.25, ge=0, lt=1)
     """Blocked share up to which it is labelled clean."""
     risk_tiers: dict[Annotated[str, AfterValidator(country_code)], NonNegativeInt] = Field(
         default_factory=dict
@@ -34,15 +34,15 @@ class AsnSettings(Section):
     """AUC from measurement counts alone at which the label is flagged as a density artefact."""
     hidden_units: PositiveInt = 16
     """Width of GraphSAGE's hidden layer."""
-    dropout: float = Field(0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
     """Dropout on that layer."""
-    learning_rate: float = Field(0.01, gt=0)
+    learning_rate: float = Field(default=0.01, gt=0)
     """Adam's step size."""
-    weight_decay: float = Field(5e-4, ge=0)
+    weight_decay: float = Field(default=5e-4, ge=0)
     """Adam's weight decay."""
     epochs: PositiveInt = 60
     """Full-batch training steps."""
-    draws: int = Field(5000, ge=100)
+    draws: int = Field(default=5000, ge=100)
     """Draws behind each test and interval."""
     seed: NonNegativeInt = 0
     """Seeds the weights, the dropout and the draws."""

@@ -7,9 +7,9 @@ from voidly_assets.settings.section import Section
 
 
 class DetectorSettings(Section):
-    baseline_days: int = Field(28, ge=7)
+    baseline_days: int = Field(default=28, ge=7)
     """How far back a series' usual rate and a country's usual volume look."""
-    min_history_days: int = Field(4, ge=2, le=7)
+    min_history_days: int = Field(default=4, ge=2, le=7)
     """Days of evidence that a series or country needs before it is judged."""
     min_measurements: PositiveInt = 10
     """Measurements that a series needs on a day to be judged."""
@@ -26,17 +26,17 @@ class DetectorSettings(Section):
     """Site categories and tests that censors go for in a crisis."""
     one_day_rise: Share = 0.25
     """A rise that opens an incident without a second alarm, if it also has twice the deviations."""
-    settle_days: int = Field(3, ge=2, le=7)
+    settle_days: int = Field(default=3, ge=2, le=7)
     """Two alarms within this many days open an incident, and this many days without a sign close it."""
-    max_days: int = Field(28, ge=7)
+    max_days: int = Field(default=28, ge=7)
     """Days after which a block that stays is the new normal, and its incident ends."""
-    min_countries: int = Field(4, ge=2)
+    min_countries: int = Field(default=4, ge=2)
     """Countries that must rise together before it can be a worldwide fault."""
     worldwide_share: Share = 0.25
     """Share of the other countries whose rising or falling silent together is a measurement fault."""
     busy_measurements: PositiveInt = 100
     """Measurements that a country must have had on every recent day for its silence to count."""
-    dependable_days: int = Field(56, ge=7)
+    dependable_days: int = Field(default=56, ge=7)
     """How many days count as recent there."""
     very_busy_measurements: PositiveInt = 2000
     """With this many on three recent days in four, its silence counts even soon after another gap."""
