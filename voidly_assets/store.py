@@ -69,8 +69,11 @@ class Store:
     def write(self, table: Table, rows: pd.DataFrame | duckdb.DuckDBPyRelation, part: str = WHOLE) -> None:
         """Replace one part, casting to the declared types. NaN is stored as null."""
         if not isinstance(rows, duckdb.DuckDBPyRelation):
-            connection = connect()
-            rows = connection.from_df(rows) if len(rows) else _no_rows(connection, table)
+            import pyarrow as pa
+
+            # By way of Arrow, as DuckDB would make a Python object of every string in a frame.
+            arrow = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
+            rows = connect().from_arrow(arrow) if len(rows) else _no_rows(connect(), table)
         columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
         if table.wide:
             columns += [quoted(name) for name in rows.columns if name not in table.names]

@@ -29,7 +29,10 @@ def _timing(figures: dict[str, Any], placebo: dict[str, Any] | None) -> str:
     if placebo is not None and placebo["timing_skill"] is not None:
         shows = "shows" if placebo["timing_skill"] else "shows no"
         own, bar = placebo["within_country_auc"], placebo["placebo_mean_within_country_auc"]
-        return f"{shows} timing skill beyond the placebo (within-country AUC {own:.2f} against {bar:.2f})"
+        folds = "" if own == figures["within_country_auc"] else " on recent folds"
+        return (
+            f"{shows} timing skill beyond the placebo (within-country AUC {own:.2f} against {bar:.2f}{folds})"
+        )
     if pd.isna(figures["within_country_auc"]):
         return "cannot be judged on timing"
     ranks = "ranks" if clearly_above(figures, "within_country_auc", 0.5) else "does not clearly rank"

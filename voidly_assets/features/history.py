@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from functools import cached_property, wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from voidly_assets.tables.incidents import INCIDENTS
 
 Grid: TypeAlias = pd.DataFrame
 DAY = pd.Timedelta(days=1)
+Arguments = ParamSpec("Arguments")
+Derived = TypeVar("Derived")
 
 
 def to_grid(
@@ -48,7 +51,7 @@ def watched_countries(country_day: pd.DataFrame, as_of: pd.Timestamp, settings: 
     return share.reindex(chosen, fill_value=0.0).rename_axis("country").reset_index(name="share_of_days")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     """Tables load on first use, so a feature pays only for what it reads."""
 
@@ -88,7 +91,7 @@ class History:
     @cached_property
     def series_rows(self) -> dict[tuple[str, str], pd.DataFrame]:
         """Rows of `series_day` by dimension and name."""
-        rows = self.read(SERIES_DAY).astype({"country": "category"})
+        rows = self.read(SERIES_DAY).astype(dict.fromkeys(("country", "dimension", "name"), "category"))
         return dict(iter(rows.groupby(["dimension", "name"])[["country", "day", "measured", "blocked"]]))
 
     def series(self, dimension: str) -> dict[str, tuple[Grid, Grid]]:
@@ -133,3 +136,17 @@ class History:
     def new_incidents(self) -> Grid:
         """1 on the day an incident became known."""
         return count_events(self.detected, "known_at", self.rate)
+
+
+def remembered(derive: Callable[Arguments, Derived]) -> Callable[Arguments, Derived]:
+    """For what several features and targets derive from a history, which is the last argument."""
+    results: WeakKeyDictionary[Any, dict[Any, Derived]] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def once(*arguments: Arguments.args, **_: Arguments.kwargs) -> Derived:
+        known = results.setdefault(arguments[-1], {})
+        if arguments[:-1] not in known:
+            known[arguments[:-1]] = derive(*arguments, **_)
+        return known[arguments[:-1]]
+
+    return once

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from voidly_assets.features.history import DAY, Grid, History, count_events, spanned
+from voidly_assets.features.history import DAY, Grid, History, count_events, remembered, spanned
 from voidly_assets.features.hourly import read_hours
 from voidly_assets.features.series import Series
 from voidly_assets.features.shutdowns import known_starts
@@ -15,6 +15,7 @@ from voidly_assets.models.targets import Outcomes, Target, any_ahead
 HOURS_BETWEEN_FORECASTS = 3
 
 
+@remembered
 def _active(history: History) -> Grid:
     """In hindsight, whether each day was part of an incident. An unmeasured calm day is unknown."""
     spans = history.detected.assign(stop=history.detected["end_day"] + DAY)
@@ -22,6 +23,7 @@ def _active(history: History) -> Grid:
     return active.where((active == 1) | history.rate.notna())
 
 
+@remembered
 def _incident_within(days: int, history: History) -> Outcomes:
     active, wait = _active(history), days + history.settings.detector.settle_days
     return Outcomes(any_ahead(active, days), wait, history.in_incident, active)

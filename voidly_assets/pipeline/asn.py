@@ -12,6 +12,7 @@ from voidly_assets.files import read_json
 from voidly_assets.pipeline.deciding import describe_decisions, record_decision
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.publish import names
 from voidly_assets.tables.asn import (
     AS_LINKS,
     AS_NAMES,
@@ -26,7 +27,6 @@ from voidly_assets.tables.asn import (
 from voidly_assets.tables.evidence import ASN_DAY, CURATED_INCIDENTS, RAW_FILES, REJECTED_FILES
 from voidly_assets.tables.gate import DECISIONS
 
-SIDECAR = "gnn_asn_reeval_v2.json"
 PART = "as_links"
 NO_GRAPH = "no readable AS relationships in caida/"
 READABLE = Check("caida_files_readable", "No CAIDA file that was needed had to be set aside.")
@@ -121,7 +121,7 @@ def asn_predictions(run: Run) -> Summary:
     "asn",
     deps=JUDGED_ON,
     tables=(DECISIONS,),
-    publishes=(SIDECAR,),
+    publishes=(names.GNN,),
     kinds=("python",),
     checks=(GENUINE,),
     weekly=True,
@@ -131,7 +131,7 @@ def asn_decision(run: Run) -> Summary:
     try:
         nodes = _features(run)
     except Skipped as reason:
-        publish(run, SIDECAR, report.skipped(str(reason)))
+        publish(run, names.GNN, report.skipped(str(reason)))
         raise
     predictions = run.store.read(ASN_PREDICTIONS)
     figures = {protocol: reeval.evaluate(predictions, protocol, run.settings) for protocol in HELD_OUT_BY}
@@ -146,14 +146,14 @@ def asn_decision(run: Run) -> Summary:
         rests_on=JUDGED_ON,
         details=report.decision_details(figures, evidence, run.as_of, run.settings.asn),
     )
-    publish(run, SIDECAR, report.sidecar(entry, figures, evidence, run.settings))
+    publish(run, names.GNN, report.sidecar(entry, figures, evidence, run.settings))
     flagged = floor.is_density_label(figures[COUNTRY_OUT], run.settings.asn)
     return replace(describe_decisions(run, [entry]), findings={GENUINE.name: Finding(not flagged)})
 
 
 @step("asn", deps=("asn_decision", *JUDGED_ON), tables=(ASN_SCORES,), kinds=TORCH, weekly=True)
 def asn_scores(run: Run) -> Summary:
-    graph, passed = _graph(run), read_json(run.store.published / SIDECAR)["passed_promote_floor"]
+    graph, passed = _graph(run), read_json(run.store.published / names.GNN)["passed_promote_floor"]
     from voidly_assets.asn.scores import score_networks
 
     predictions, source = run.store.read(ASN_PREDICTIONS), run.store.read(ASN_LABELS)["source"].iloc[0]

@@ -12,10 +12,9 @@ from voidly_assets.pipeline.inputs import scored
 from voidly_assets.pipeline.scrutiny import audited
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
+from voidly_assets.publish import names
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.forecast import MODEL_RUNS, SCORES, SPLITS
-
-SIDECAR = "baseline_benchmark.json"
 
 
 def steps(catalog: Catalog) -> list[Step]:
@@ -25,7 +24,7 @@ def steps(catalog: Catalog) -> list[Step]:
         "benchmark",
         deps=["baselines", "leakage_audit", *(model.name for model in models)],
         tables=[BENCHMARK_HISTORY],
-        publishes=[SIDECAR],
+        publishes=[names.BENCHMARK],
         weekly=True,
     )
     def baseline_benchmark(run: Run) -> Summary:
@@ -58,7 +57,7 @@ def steps(catalog: Catalog) -> list[Step]:
             status: runs.loc[runs["status"] == status, ["model_id", "family", "reason"]].to_dict("records")
             for status in ("skipped", "failed")
         }
-        publish(run, SIDECAR, {"rows": rows, **left_out, "method": METHOD})
+        publish(run, names.BENCHMARK, {"rows": rows, **left_out, "method": METHOD})
         shown = week[["model", "n", "auc", "f1_lift_pp", "brier_skill", "lower", "upper"]].round(3)
         return Summary(
             {"scored": len(rows), **{status: len(found) for status, found in left_out.items()}}

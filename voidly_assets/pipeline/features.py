@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pandas as pd
 
@@ -61,8 +62,13 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> 
         history, columns, reasons = load_history(run), 0, []
         for features in sets:
             rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
-            with _noting_omission(features.name, omissions, features.name not in catalog.built_in_inputs):
-                rows = features.rows(history, [run.store.read(fitted.table) for fitted in features.fitted])
+            custom = features.name not in catalog.built_in_inputs
+            with _noting_omission(features.name, omissions, custom):
+                # A user's code gets grids of its own, in case it changes them.
+                rows = features.rows(
+                    replace(history) if custom else history,
+                    [run.store.read(fitted.table) for fitted in features.fitted],
+                )
             run.store.write(FEATURES, rows.assign(feature_set=features.name), features.name)
             run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), features.name)
             columns += len(rows.columns.difference(FEATURES.names))

@@ -1,7 +1,8 @@
 """Loading what several stages share."""
 
 from collections.abc import Iterable
-from functools import cache
+from datetime import date
+from functools import cache, lru_cache
 
 import pandas as pd
 
@@ -9,13 +10,31 @@ from voidly_assets.features.history import History
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import Target
 from voidly_assets.pipeline.step import Run
+from voidly_assets.settings import Settings
+from voidly_assets.store import Store
+from voidly_assets.tables import evidence, incidents, tables_in
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import MODEL_RUNS, PREDICTIONS
 
+HISTORY_TABLES = (*tables_in(evidence), *tables_in(incidents), WATCHED_COUNTRIES)
+
 
 def load_history(run: Run) -> History:
-    countries = tuple(run.store.read(WATCHED_COUNTRIES)["country"])
-    return History(cache(run.store.read), pd.Timestamp(run.as_of).as_unit("us"), countries, run.settings)
+    """Steps in one process share it, and all that it has derived, until any of its tables is rewritten."""
+    written = (path.stat() for table in HISTORY_TABLES for path in run.store.files(table))
+    return _history(
+        run.store,
+        run.as_of,
+        run.settings.model_dump_json(),
+        tuple((s.st_ino, s.st_ctime_ns) for s in written),
+    )
+
+
+@lru_cache(maxsize=1)
+def _history(store: Store, as_of: date, settings: str, _written: object) -> History:
+    countries = tuple(store.read(WATCHED_COUNTRIES)["country"])
+    day = pd.Timestamp(as_of).as_unit("us")
+    return History(cache(store.read), day, countries, Settings.model_validate_json(settings))
 
 
 def baselines_part(target: Target) -> str:

@@ -11,10 +11,10 @@ from voidly_assets.pipeline.gate import decision_asset
 from voidly_assets.pipeline.inputs import scored
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Summary, step
+from voidly_assets.publish.names import MOMENTUM_GATE, MOMENTUM_SUMMARY
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import FEATURE_GAIN, LABELS, MODEL_RUNS, SCORES
 
-GATE, SUMMARY = "forecast_v2_momentum_baseline_gate.json", "forecast_v2_momentum_summary.json"
 TARGET, PAIR = FORECAST_V2.target, (FORECAST_V1, FORECAST_V2)
 DECISION_FIELDS = ("decision_id", "challenger", "incumbent", "verdict", "published_verdict", "rules", "split")
 
@@ -22,7 +22,7 @@ DECISION_FIELDS = ("decision_id", "challenger", "incumbent", "verdict", "publish
 @step(
     "publish",
     deps=[decision_asset(TARGET.name), *(model.name for model in PAIR)],
-    publishes=[GATE, SUMMARY],
+    publishes=[MOMENTUM_GATE, MOMENTUM_SUMMARY],
     kinds=["json"],
     weekly=True,
 )
@@ -31,7 +31,7 @@ def forecast_v2_sidecars(run: Run) -> Summary:
     store, ledger = run.store, Ledger(run.store)
     if len(scored(run, PAIR)) < len(PAIR):
         reason = next(r for m in PAIR for r in store.read(MODEL_RUNS, m.name)["reason"].dropna())
-        for name in (GATE, SUMMARY):
+        for name in (MOMENTUM_GATE, MOMENTUM_SUMMARY):
             publish(run, name, {"target": TARGET.name, "skipped": reason})
         return Summary(skipped=reason)
     cards = {
@@ -52,7 +52,9 @@ def forecast_v2_sidecars(run: Run) -> Summary:
     )
     decision = ledger.get(latest["decision_id"])
     forward = {protocol: figures(protocol, "all", everyone) for protocol in ("holdout", "rolling")}
-    publish(run, GATE, {"target": TARGET.name, **{f: decision[f] for f in DECISION_FIELDS}, **forward})
+    publish(
+        run, MOMENTUM_GATE, {"target": TARGET.name, **{f: decision[f] for f in DECISION_FIELDS}, **forward}
+    )
 
     gain = store.read(FEATURE_GAIN, FORECAST_V2.name)
     features = [c for s in FORECAST_V2.features for c in store.relation(FEATURES, s.name).columns]
@@ -73,7 +75,7 @@ def forecast_v2_sidecars(run: Run) -> Summary:
             "Transition rows are picked by their outcome, so any sensible model ranks them backwards.",
         ],
     }
-    publish(run, SUMMARY, summary)
+    publish(run, MOMENTUM_SUMMARY, summary)
     return Summary({"verdict": decision["verdict"], "published_verdict": decision["published_verdict"]})
 
 

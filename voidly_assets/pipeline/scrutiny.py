@@ -13,6 +13,7 @@ from voidly_assets.models.declaration import Model
 from voidly_assets.pipeline.inputs import load_history, scored
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.publish import names
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import (
     LABELS,
@@ -27,7 +28,6 @@ from voidly_assets.tables.forecast import (
 
 NO_LEAK = Check("no_leak", "No built-in feature or label depends on a later day.", blocking=True)
 NO_CUSTOM_LEAK = Check("no_custom_leak", "Nor do your own. A model that does cannot be promoted.")
-ONSET_SKILL = "onset_skill.json"
 
 
 def audited(run: Run, model: Model) -> tuple[bool | None, str]:
@@ -78,7 +78,7 @@ def _scope_step(catalog: Catalog) -> Step:
         "publish",
         deps=["placebo", "leakage_audit", *(model.name for model in catalog.models)],
         tables=[SCOPES],
-        publishes=[ONSET_SKILL],
+        publishes=[names.ONSET_SKILL],
         weekly=True,
     )
     def onset_skill(run: Run) -> Summary:
@@ -111,7 +111,7 @@ def _scope_step(catalog: Catalog) -> Step:
         )
         run.store.write(SCOPES, scopes)
         unscored = runs.loc[runs["status"] != "scored", ["model", "status", "reason"]].to_dict("records")
-        publish(run, ONSET_SKILL, {"models": models, "not_scored": unscored})
+        publish(run, names.ONSET_SKILL, {"models": models, "not_scored": unscored})
         contenders = [model.name for model in catalog.contenders if model.name in models]
         return Summary(markdown={"scope": "\n".join(f"- `{n}`: {models[n]['scope']}" for n in contenders)})
 

@@ -13,6 +13,7 @@ from voidly_assets.models.catalog import first_champion
 from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.publish import names
 from voidly_assets.tables.evidence import COUNTRY_DAY
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.uncertainty import (
@@ -28,7 +29,6 @@ from voidly_assets.uncertainty.drift import monitor
 from voidly_assets.uncertainty.log import ForecastLog
 from voidly_assets.uncertainty.surface import BESIDE_CHAMPION, surface
 
-SIDECAR = "per_day_uncertainty_v1.json"
 NO_COUNTRY = "no country is watched"
 EVIDENCE_AGE = Check("evidence_age", "Every scored country has recent evidence.")
 DRIFT_IS_FRESH = Check("drift_is_fresh", "The drift result is for the as-of day.")
@@ -111,7 +111,7 @@ def _describe(entries: Sequence[Entry], drift: Mapping[str, Any]) -> Summary:
     "uncertainty",
     deps=["calibration_drift", "forecasts", "labels", "country_day", "watched_countries"],
     tables=[UNCERTAINTY, CONFORMAL_COVERAGE, RISK_COVERAGE],
-    publishes=[SIDECAR],
+    publishes=[names.UNCERTAINTY],
     checks=[EVIDENCE_AGE, DRIFT_IS_FRESH],
 )
 def uncertainty(run: Run) -> Summary:
@@ -137,7 +137,7 @@ def uncertainty(run: Run) -> Summary:
         "caveats": CAVEATS,
     }
     if not countries:
-        publish(run, SIDECAR, document)
+        publish(run, names.UNCERTAINTY, document)
         raise Skipped(NO_COUNTRY)
 
     drift = drift[drift["day"] == as_of].reindex(countries)
@@ -162,7 +162,7 @@ def uncertainty(run: Run) -> Summary:
         "coverage": covered[covered["country"] == ALL].drop(columns="country").to_dict("records"),
         "risk_coverage": found,
     }
-    publish(run, SIDECAR, document)
+    publish(run, names.UNCERTAINTY, document)
     return _describe(entries, state)
 
 
