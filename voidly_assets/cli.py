@@ -61,9 +61,11 @@ def _print_decisions(store: "Store", as_of: date | None = None) -> None:
     from voidly_assets.gate.explain import headline
     from voidly_assets.gate.ledger import Ledger
 
-    for entry in Ledger(store).entries():
-        if as_of is None or entry["as_of"] == str(as_of):
-            click.echo(f"  {entry['decision_id']}  {entry['as_of']}  {headline(entry)}")
+    entries = [entry for entry in Ledger(store).entries() if as_of is None or entry["as_of"] == str(as_of)]
+    if entries:
+        click.echo("\nDecisions")
+    for entry in entries:
+        click.echo(f"  {entry['decision_id']}  {entry['as_of']}  {headline(entry)}")
 
 
 def _print_champions(store: "Store", day: date | None = None) -> None:
@@ -85,7 +87,6 @@ def _print_results(store: "Store") -> None:
     for reason, models in skipped.aggregate("reason, list(model ORDER BY model)").order("reason").fetchall():
         click.echo(f"Skipped {', '.join(models)}: {reason}")
     for (as_of,) in store.relation(AS_OF).fetchall():
-        click.echo(f"\nDecisions as of {as_of}")
         _print_decisions(store, as_of)
         _print_champions(store)
     if (report := store.published / "report" / "index.html").exists():
@@ -168,7 +169,7 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
     elif not (entries := ledger.entries()):
         click.echo("No decision has been recorded.")
     elif not on:
-        click.echo(words.explain(ledger, ledger.get(entries[-1]["decision_id"])) + "\n\nAll decisions")
+        click.echo(words.explain(ledger, ledger.get(entries[-1]["decision_id"])))
         _print_decisions(store)
     if on or not decision_id:
         _print_champions(store, on and on.date())

@@ -47,11 +47,11 @@ def test_a_folder_that_is_not_live_never_fetches_by_schedule(definitions):
     assert not definitions.resolve_schedule_def("fetch_live_schedule").evaluate_tick(context).run_requests
 
 
-def test_past_thursdays_can_be_backfilled(definitions):
-    job = definitions.resolve_job_def("weekly_benchmark")
-    assert "2022-12-29" in job.partitions_def.get_partition_keys()
-    config = job.partitioned_config.get_run_config_for_partition_key("2022-12-29")
-    assert config["resources"]["folder"]["config"]["latest_as_of"] == "2022-12-28"
+def test_groups_follow_one_another_so_that_the_lineage_reads_left_to_right(definitions):
+    order = ["evidence", "asn", "features", "forecast", "gate", "benchmark", "uncertainty", "publish"]
+    place = {spec.key: order.index(spec.group_name) for spec in definitions.resolve_all_asset_specs()}
+    for spec in definitions.resolve_all_asset_specs():
+        assert all(place[dep.asset_key] <= place[spec.key] for dep in spec.deps), spec.key
 
 
 @pytest.mark.parametrize(

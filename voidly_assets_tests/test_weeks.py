@@ -25,9 +25,8 @@ def tick(data, day, schedule="weekly_benchmark_schedule", hour=4, minute=45):
         context = dg.build_schedule_context(instance, when, repository_def=definitions.get_repository_def())
         schedule = definitions.resolve_schedule_def(schedule)
         (request,) = schedule.evaluate_tick(context).run_requests
-        config = {**request.run_config, "loggers": {"console": {"config": {"log_level": "ERROR"}}}}
         job = definitions.resolve_job_def(schedule.job_name)
-        assert job.execute_in_process(config, instance=instance, tags=request.tags).success
+        assert job.execute_in_process(request.run_config, instance=instance, tags=request.tags).success
 
 
 def revise(data, country, blocked):
@@ -73,7 +72,8 @@ def test_repeating_a_tick_adds_nothing(data):
 def test_a_backfill_adds_its_week_and_leaves_today_alone(data, tmp_path):
     data = shutil.copytree(data, tmp_path / "data")
     champions, published = query(data, "FROM champions"), data / "published" / "baseline_benchmark.json"
-    tick(data, 4)
+    backfill = build_definitions(data).resolve_job_def("benchmark_backfill")
+    assert backfill.execute_in_process(partition_key="2025-12-04").success
     assert query(data, "SELECT DISTINCT as_of FROM benchmark_history").shape == (4, 1)
     assert list(
         query(data, "SELECT DISTINCT promotes FROM decisions WHERE as_of = '2025-12-03'")["promotes"]

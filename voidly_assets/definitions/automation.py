@@ -1,6 +1,6 @@
 """Jobs, schedules and the inbox sensor. A scheduled run takes its day from its tick, not the clock."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from voidly_assets.tables.forecast import SCOPES
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING
 WEEKLY = dg.AssetSelection.tag("cadence", "weekly")
-FIRST_THURSDAY = datetime(2020, 1, 2, 4, 45)
+THURSDAYS = "45 4 * * 4"
 SENSOR_SECONDS = 60
 IN_TURN = {"voidly/in_turn": "true"}
 """dagster.yaml starts runs with this tag one at a time, in order."""
@@ -27,38 +27,14 @@ def folder_config(data: Path, **days: date | None) -> dict[str, Any]:
     return {"resources": {"folder": {"config": {"path": str(data), **given}}}}
 
 
-def _weekly_benchmark(data: Path) -> tuple[Any, Any]:
-    # The job has the partitions, not the assets, so that "Materialize all" needs no choice of week.
-    weeks = dg.TimeWindowPartitionsDefinition(
-        start=FIRST_THURSDAY, cron_schedule="45 4 * * 4", fmt="%Y-%m-%d", timezone="UTC", end_offset=1
-    )
-    config = dg.PartitionedConfig(
-        partitions_def=weeks,
-        run_config_for_partition_key_fn=lambda thursday: folder_config(
-            data, latest_as_of=date.fromisoformat(thursday) - timedelta(days=1)
-        ),
-    )
-    job = dg.define_asset_job(
-        "weekly_benchmark",
-        WEEKLY.upstream() | dg.AssetSelection.assets("champions"),
-        config=config,
-        run_tags=IN_TURN,
-        description="Retrains, benchmarks and gates every model, as of the day before a Thursday.",
-    )
-
-    @dg.schedule(job=job, cron_schedule="45 4 * * 4", execution_timezone="UTC", default_status=RUNNING)
-    def weekly_benchmark_schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        thursday = str(context.scheduled_execution_time.date())
-        return dg.RunRequest(run_key=thursday, partition_key=thursday)
-
-    return job, weekly_benchmark_schedule
+def tick_config(data: Path, tick: date) -> dict[str, Any]:
+    return folder_config(data, latest_as_of=tick - timedelta(days=1))
 
 
-def _daily(data: Path, job: Any, cron: str) -> dg.ScheduleDefinition:
+def _schedule(data: Path, job: Any, cron: str) -> dg.ScheduleDefinition:
     def request(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
         day = context.scheduled_execution_time.date()
-        config = folder_config(data, latest_as_of=day - timedelta(days=1))
-        return dg.RunRequest(run_key=str(day), run_config=config)
+        return dg.RunRequest(run_key=str(day), run_config=tick_config(data, day))
 
     return dg.ScheduleDefinition(
         job=job, cron_schedule=cron, execution_fn=request, execution_timezone="UTC", default_status=RUNNING
@@ -118,14 +94,18 @@ def automation(data: Path) -> dg.Definitions:
         assets("uncertainty", "api_documents", "report"),
         description="Scores each forecast's uncertainty and republishes the report.",
     )
-    weekly_job, weekly_schedule = _weekly_benchmark(data)
+    weekly = job(
+        "weekly_benchmark",
+        WEEKLY.upstream() | assets("champions"),
+        description="Retrains, benchmarks and gates every model.",
+    )
     return dg.Definitions(
-        jobs=[everything, refresh, drift, sidecar, weekly_job],
+        jobs=[everything, refresh, drift, sidecar, weekly],
         schedules=[
-            _daily(data, refresh, "0 4 * * *"),
-            weekly_schedule,
-            _daily(data, drift, "0 5 * * *"),
-            _daily(data, sidecar, "15 5 * * *"),
+            _schedule(data, refresh, "0 4 * * *"),
+            _schedule(data, weekly, THURSDAYS),
+            _schedule(data, drift, "0 5 * * *"),
+            _schedule(data, sidecar, "15 5 * * *"),
             _hourly_fetch(data),
         ],
         sensors=[_inbox_sensor(data, refresh, everything)],

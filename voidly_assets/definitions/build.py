@@ -6,6 +6,7 @@ import dagster as dg
 
 from voidly_assets.definitions.assets import to_asset
 from voidly_assets.definitions.automation import automation
+from voidly_assets.definitions.backfill import backfill_job
 from voidly_assets.definitions.live import live_definitions
 from voidly_assets.definitions.resources import DataFolder
 from voidly_assets.errors import InputError
@@ -35,6 +36,9 @@ def build_definitions(data: Path) -> dg.Definitions:
     core = dg.Definitions(
         assets=[to_asset(step, version) for step in steps],
         resources={"folder": DataFolder(path=str(data))},
+        jobs=[backfill_job(data, steps)],
         executor=_executor(data, settings.run),
+        # The event log has every detail; the terminal gets a line of progress for each step.
+        loggers={"console": dg.colored_console_logger.configured({"log_level": "CRITICAL"})},
     )
     return dg.Definitions.merge(core, live_definitions(), automation(data))

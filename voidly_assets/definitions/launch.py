@@ -49,6 +49,7 @@ def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
         assets=definitions.assets,
         resources=definitions.resources,
         executor=definitions.executor,
+        loggers=definitions.loggers,
         jobs=[dg.define_asset_job(JOB, chosen)],
     ).resolve_job_def(JOB)
 
@@ -71,7 +72,6 @@ def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
     data = data.resolve()
     job, config = selected_job(str(data), selection), folder_config(data, as_of=as_of)
     tags = {"voidly/folder": json_hash(str(data))[:12]}
-    config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
     with dg.DagsterInstance.from_config(str(dagster_home(data))) as instance:
         # The caller holds the folder, so an earlier command that still shows as running was killed.
         for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=tags)):

@@ -22,7 +22,7 @@ def steps(catalog: Catalog) -> list[Step]:
     models = [model for model in catalog.models if model.family != "reference"]
 
     @step(
-        "forecast",
+        "uncertainty",
         deps=["labels", "onset_skill", *(features.asset_name for features in catalog.feature_sets.values())],
         tables=[LATEST_PREDICTIONS, TRAJECTORIES],
         kinds=["xgboost", "scikitlearn"],

@@ -40,7 +40,7 @@ def _audit_step(catalog: Catalog) -> Step:
     sets = catalog.feature_sets.values()
 
     @step(
-        "gate",
+        "features",
         deps=["labels", *(features.asset_name for features in sets)],
         tables=[LEAKAGE_AUDIT],
         checks=[NO_LEAK, NO_CUSTOM_LEAK],
@@ -75,7 +75,7 @@ def _placebo_step(catalog: Catalog) -> Step:
 
 def _scope_step(catalog: Catalog) -> Step:
     @step(
-        "publish",
+        "benchmark",
         deps=["placebo", "leakage_audit", *(model.name for model in catalog.models)],
         tables=[SCOPES],
         publishes=[names.ONSET_SKILL],

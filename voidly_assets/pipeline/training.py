@@ -85,9 +85,9 @@ def _train(run: Run, model: Model) -> dict[str, float]:
     }
 
 
-def _model_step(model: Model) -> Step:
+def _model_step(model: Model, at_the_gate: bool) -> Step:
     @step(
-        "forecast" if model.role == "contender" else "benchmark",
+        "forecast" if at_the_gate else "benchmark",
         name=model.name,
         doc=f"{model.doc} Predicts whether {model.target.question}.",
         deps=[
@@ -126,4 +126,5 @@ def _model_step(model: Model) -> Step:
 
 
 def steps(catalog: Catalog) -> list[Step]:
-    return [_baselines_step(catalog), *map(_model_step, catalog.models)]
+    at_the_gate = {name for m in catalog.contenders for name in (m.name, m.variant_of)}
+    return [_baselines_step(catalog), *(_model_step(m, m.name in at_the_gate) for m in catalog.models)]

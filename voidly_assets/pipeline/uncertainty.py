@@ -68,7 +68,7 @@ def _is_adaptive(model: str, target: str) -> bool:
 
 
 @step(
-    "forecast",
+    "uncertainty",
     deps=["latest_predictions", "champions", "labels", FORECAST_V1.name, *BESIDE_CHAMPION],
     tables=[FORECASTS],
     kinds=["duckdb", "scikitlearn"],
