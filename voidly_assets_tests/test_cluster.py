@@ -83,7 +83,10 @@ def test_a_cluster_makes_the_same_decisions(demo, tmp_path, postgres, scheduler)
     (data / "voidly.toml").write_text(
         f'{SMALL_WORLD}[run]\nexecutor = "dask"\ndask_scheduler = "{scheduler}"\n'
     )
-    instance = {"telemetry": {"enabled": False}, "storage": {"postgres": {"postgres_url": postgres}}}
+    instance = {
+        "telemetry": {"enabled": False},
+        "storage": {"postgres": {"postgres_url": postgres.replace("://", "+psycopg2://")}},
+    }
     (data / "dagster_home" / "dagster.yaml").write_text(json.dumps(instance))
     voidly("run", "--demo", "--data", data, "--select", "*champions,*asn_decision")
 

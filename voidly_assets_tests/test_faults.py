@@ -113,7 +113,7 @@ def test_a_full_disk_is_a_clear_error_and_the_next_run_succeeds(demo, demo_copy,
         done = run(data, work, check=False)
         assert done.returncode == 1
         assert "No space left" in done.stderr or "disk is full" in done.stderr
-        assert "Traceback" not in done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
         filler.unlink()
         assert_recovers(data, demo, work)
     finally:

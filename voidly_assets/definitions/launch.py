@@ -1,13 +1,16 @@
 """Runs assets through Dagster from the command line, recording the run where the UI will find it."""
 
+import logging
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 import dagster as dg
+from sqlalchemy.exc import DBAPIError
 
 from voidly_assets.definitions.automation import folder_config
 from voidly_assets.definitions.build import build_definitions
@@ -25,11 +28,18 @@ class Launched:
     errors: list[str]
 
 
-def dagster_home(data: Path) -> Path:
+@contextmanager
+def _run_history(data: Path) -> Iterator[dg.DagsterInstance]:
     home = Path(os.environ.get("DAGSTER_HOME") or data / "dagster_home").resolve()
     if not (home / "dagster.yaml").exists():
         write_text(home / "dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text())
-    return home
+    # A failure reaches the user as one line, not as Dagster's tracebacks too.
+    logging.getLogger("dagster").disabled = True
+    try:
+        with dg.DagsterInstance.from_config(str(home)) as instance:
+            yield instance
+    except DBAPIError as error:
+        raise InputError(f"the run history of {home} cannot be written: {error.orig}") from None
 
 
 def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
@@ -72,7 +82,7 @@ def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
     data = data.resolve()
     job, config = selected_job(str(data), selection), folder_config(data, as_of=as_of)
     tags = {"voidly/folder": json_hash(str(data))[:12]}
-    with dg.DagsterInstance.from_config(str(dagster_home(data))) as instance:
+    with _run_history(data) as instance:
         # The caller holds the folder, so an earlier command that still shows as running was killed.
         for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=tags)):
             instance.report_run_failed(dead, "The command was killed.")
