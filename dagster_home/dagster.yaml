@@ -12,3 +12,6 @@ concurrency:
 run_monitoring:
   enabled: true
   max_runtime_seconds: 21600
+
+python_logs:
+  python_log_level: INFO

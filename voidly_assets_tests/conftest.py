@@ -18,7 +18,8 @@ def demo(tmp_path_factory):
         if not (data / "output.txt").exists():
             data.mkdir(exist_ok=True)
             (data / "voidly.toml").write_text(SMALL_WORLD)
-            (data / "output.txt").write_text(voidly("run", "--demo", "--data", data).stdout)
+            done = voidly("run", "--demo", "--data", data)
+            (data / "output.txt").write_text(done.stderr + done.stdout)
     return data
 
 

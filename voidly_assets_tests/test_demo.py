@@ -27,6 +27,7 @@ def test_the_command_prints_both_verdicts_and_the_report(demo):
     assert "forecast_v2_momentum against forecast_v1: verdict" in output
     assert "published verdict" in output
     assert "Warning" not in output
+    assert len(output.splitlines()) < 150, "progress is a line for each asset"
     assert output.rstrip().endswith("published/report/index.html")
 
 

@@ -38,7 +38,5 @@ def build_definitions(data: Path) -> dg.Definitions:
         resources={"folder": DataFolder(path=str(data))},
         jobs=[backfill_job(data, steps)],
         executor=_executor(data, settings.run),
-        # The event log has every detail; the terminal gets a line of progress for each step.
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "CRITICAL"})},
     )
     return dg.Definitions.merge(core, live_definitions(), automation(data))

@@ -59,7 +59,6 @@ def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
         assets=definitions.assets,
         resources=definitions.resources,
         executor=definitions.executor,
-        loggers=definitions.loggers,
         jobs=[dg.define_asset_job(JOB, chosen)],
     ).resolve_job_def(JOB)
 
@@ -81,6 +80,8 @@ def _run_failure(events: Sequence[dg.DagsterEvent]) -> str:
 def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
     data = data.resolve()
     job, config = selected_job(str(data), selection), folder_config(data, as_of=as_of)
+    # The event log has every detail; the terminal gets a line of progress for each step.
+    config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
     tags = {"voidly/folder": json_hash(str(data))[:12]}
     with _run_history(data) as instance:
         # The caller holds the folder, so an earlier command that still shows as running was killed.
