@@ -92,7 +92,9 @@ def as_of(rows: pd.DataFrame, last: pd.Timestamp, days: int) -> pd.DataFrame:
     return pd.concat([holdout, rolling, rows[rows["protocol"] == "shuffled"]])
 
 
-def decide(predictions: dict[str, pd.DataFrame], last: pd.Timestamp, days: int) -> tuple[float, bool, bool]:
+def decide(
+    predictions: dict[str, pd.DataFrame], last: pd.Timestamp, days: int, tries: int = 1
+) -> tuple[float, bool, bool]:
     """The Brier skill over the incumbent, whether it is clear, and whether the gate promotes."""
     window = partial(as_of, last=last, days=days)
     ours, theirs = (window(predictions[n]).query("protocol == 'rolling'") for n in ("challenger", INCUMBENT))
@@ -102,7 +104,7 @@ def decide(predictions: dict[str, pd.DataFrame], last: pd.Timestamp, days: int) 
     if not lower > 0:  # The incumbent is the strongest baseline here, so rule D has failed.
         return value, False, False
     outcomes = judge(
-        "challenger", INCUMBENT, {n: window(r) for n, r in predictions.items()}, (True, ""), SETTINGS
+        "challenger", INCUMBENT, {n: window(r) for n, r in predictions.items()}, (True, ""), SETTINGS, tries
     )
     return value, True, verdict(outcomes, "strict") == "promote"
 
@@ -110,7 +112,7 @@ def decide(predictions: dict[str, pd.DataFrame], last: pd.Timestamp, days: int) 
 def year_without_skill(seed: int, days: int) -> list[tuple[float, bool, bool]]:
     predictions = world(seed, days + 390, driver=0.0, planted=False)
     last = predictions[INCUMBENT]["day"].max()
-    return [decide(predictions, last - 7 * week * DAY, days) for week in range(WEEKS)]
+    return [decide(predictions, last - 7 * (WEEKS - n) * DAY, days, n) for n in range(1, WEEKS + 1)]
 
 
 def one_with_skill(seed: int, days: int, driver: float) -> tuple[float, bool, bool]:

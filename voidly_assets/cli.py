@@ -69,7 +69,8 @@ def _print_decisions(store: "Store", as_of: date | None = None) -> None:
 
 
 def _print_champions(store: "Store", day: date | None = None) -> None:
-    from voidly_assets.gate.ledger import Ledger, reign_on
+    from voidly_assets.gate.ledger import Ledger
+    from voidly_assets.gate.reigns import reign_on
     from voidly_assets.models.catalog import first_champion
     from voidly_assets.tables.gate import CHAMPIONS
 

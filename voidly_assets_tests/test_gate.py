@@ -9,7 +9,8 @@ import pytest
 
 from voidly_assets.errors import InputError
 from voidly_assets.gate.forecast_gate import A, D, judge
-from voidly_assets.gate.ledger import Ledger, reign_on
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.gate.reigns import reign_on, tries_by
 from voidly_assets.gate.rules import Outcome, verdict
 from voidly_assets.models.baselines import KNOWABLE
 from voidly_assets.pipeline.gate import write_champions
@@ -59,6 +60,15 @@ def test_skill_is_not_enough_without_a_clean_audit(audit, expected):
 def test_a_handful_of_positives_is_insufficient_evidence():
     outcomes = judge("skilled", "noise", contest(positive_rate=0.004), CLEAN, Settings())
     assert verdict(outcomes, "strict") == verdict(outcomes, "published") == "insufficient_evidence"
+
+
+def test_a_narrow_pass_counts_on_the_first_try_but_not_after_a_year_of_them():
+    first = judge("skilled", "noise", contest(), CLEAN, Settings())
+    bar = next(outcome.lower for outcome in first if outcome.rule is D) - 0.001
+    narrow = Settings.model_validate({"gate": {"min_brier_skill": bar}})
+    first, last = (judge("skilled", "noise", contest(), CLEAN, narrow, tries) for tries in (1, 52))
+    assert (verdict(first, "strict"), verdict(last, "strict")) == ("promote", "reject")
+    assert results(last)["D"] and not results(last)["F"]
 
 
 def test_rivals_scored_on_other_rows_are_refused():
@@ -114,6 +124,14 @@ def test_a_past_day_is_recorded_but_moves_no_champion(ledger):
     assert decide(ledger, 12, "late", True)["backfill"]
     decide(ledger, 10, "good", False, evidence="revised")
     assert (champion(ledger), champion(ledger, 13)) == ("good", "good")
+
+
+def test_tries_count_earlier_days_but_not_retries_backfills_or_last_year(ledger):
+    for day, evidence in ((10, ""), (10, "revised"), (17, ""), (12, "backfill"), (24, "")):
+        decide(ledger, day, "keen", False, evidence=evidence)
+    assert tries_by(ledger.entries(), "keen", date(2024, 1, 24)) == 3
+    assert tries_by(ledger.entries(), "keen", date(2025, 1, 10)) == 3
+    assert tries_by(ledger.entries(), "other", date(2024, 1, 24)) == 1
 
 
 def test_revised_evidence_can_take_back_the_same_days_promotion(ledger):

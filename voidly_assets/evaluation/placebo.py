@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from voidly_assets.errors import Skipped
 from voidly_assets.evaluation import metrics
 from voidly_assets.evaluation.metrics import Resample
 from voidly_assets.evaluation.worlds import shuffled
@@ -41,7 +40,7 @@ def _one_world(
             data = assemble(model, labels(model.target.name), [features(f) for f in model.features])
             result = backtest(model, data, folds[model.target.name], ["rolling"])
             yield model.name, _figures(result.predictions, 0, world.settings)
-        except Skipped:
+        except Exception:  # No events are left, or a user's model cannot cope: either way, no placebo.
             yield model.name, (np.nan, np.nan, np.nan)
 
 

@@ -68,6 +68,11 @@ def _cut_figures(both: Comparison, name: str, chosen: np.ndarray, draws: Resampl
     return core_figures(y, p, both.alert[name][chosen], draws) | {"brier_skill_vs_strongest": skill}
 
 
+def _lifts(own: Figures, theirs: Figures, rival: str) -> Figures:
+    """Paired: each draw is the same for both."""
+    return {f"{metric}_lift_vs_{rival}": own[metric] - theirs[metric] for metric in theirs}
+
+
 def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample) -> Figures:
     y, p = both.y, both.p[model.name]
     rivals = {name: both.p[name] for name in both.p if name != model.name}
@@ -75,8 +80,7 @@ def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample
     figures = {f"brier_skill_vs_{name}": metrics.brier_skill(y, p, q, draws) for name, q in rivals.items()}
     for name in ("strongest", *filter(None, [model.variant_of])):
         if name in rivals:
-            theirs = metrics.ranking_scores(y, rivals[name], draws)
-            figures |= {f"{metric}_lift_vs_{name}": own[metric] - theirs[metric] for metric in theirs}
+            figures |= _lifts(own, metrics.ranking_scores(y, rivals[name], draws), name)
     return figures
 
 
@@ -101,7 +105,12 @@ def _cuts(
     yield "transition", _cut_figures(both, model.name, changed, exact)
     if rows["fold"].nunique() > 1:
         for fold in np.unique(rows["fold"]):
-            yield f"fold_{fold}", _cut_figures(both, model.name, (rows["fold"] == fold).to_numpy(), exact)
+            own = (rows["fold"] == fold).to_numpy()
+            figures = _cut_figures(both, model.name, own, exact)
+            if model.variant_of and model.variant_of in both.p:
+                theirs = metrics.ranking_scores(y[own], both.p[model.variant_of][own], exact.where(own))
+                figures |= _lifts(figures, theirs, model.variant_of)
+            yield f"fold_{fold}", figures
     band = np.digitize(p, RELIABILITY_EDGES)
     for i in np.unique(band):
         bin_figures = {"n": (band == i).sum(), "mean_p": p[band == i].mean(), "pos_rate": y[band == i].mean()}

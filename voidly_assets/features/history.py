@@ -42,10 +42,11 @@ def spanned(spans: pd.DataFrame, first: str, stop: str, like: Grid) -> Grid:
     return (count_events(spans, first, like) - count_events(spans, stop, like)).cumsum().clip(0, 1)
 
 
-def watched_countries(country_day: pd.DataFrame, as_of: pd.Timestamp, settings: Settings) -> pd.DataFrame:
+def watched_countries(country_day: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     watch = settings.watch
     rows = country_day[country_day["source"] == watch.source]
-    days = (as_of - rows["day"].min()).days + 1 if len(rows) else 1
+    # A day without evidence from anywhere is the source's gap, and counts against no country.
+    days = rows["day"].nunique()
     share = (rows["measured"] >= watch.min_measurements).groupby(rows["country"]).sum() / days
     chosen = sorted(set(watch.countries)) or share.index[share >= watch.min_share_of_days]
     return share.reindex(chosen, fill_value=0.0).rename_axis("country").reset_index(name="share_of_days")

@@ -18,6 +18,7 @@ B = Rule("B", "Rolling F1 is no worse than the incumbent's", ("strict",))
 C = Rule("C", "Shuffled F1 is not far below the incumbent's", ("strict", "published"))
 D = Rule("D", "Rolling Brier skill over the strongest knowable baseline is clear", ("strict",), "lower", ">")
 E = Rule("E", "The leakage audits pass", ("strict",))
+F = Rule("F", "D holds with an interval widened for each earlier try", ("strict",), "lower", ">")
 
 
 def judge(
@@ -26,16 +27,24 @@ def judge(
     predictions: Mapping[str, pd.DataFrame],
     audited: tuple[bool | None, str],
     settings: Settings,
+    tries: int = 1,
 ) -> list[Outcome]:
-    """`predictions` holds the challenger's, the incumbent's and every baseline's."""
+    """`predictions` holds the challenger's, the incumbent's and the baselines'. `tries` counts this one."""
     gate = settings.gate
     compared = {p: Comparison.of(predictions, p) for p in ("holdout", "rolling", "shuffled")}
 
-    def outcome(rule: Rule, threshold: float, both: Comparison, values: np.ndarray, detail: str) -> Outcome:
+    def outcome(
+        rule: Rule,
+        threshold: float,
+        both: Comparison,
+        values: np.ndarray,
+        detail: str,
+        level: float = gate.interval,
+    ) -> Outcome:
         positives, rows = int(both.y.sum()), len(both.y)
         if min(positives, rows - positives) < gate.min_positives:
             return Outcome(rule, threshold, math.nan, detail=f"{positives} of {rows} rows are positive")
-        return Outcome(rule, threshold, *metrics.interval(values, gate.interval), detail)
+        return Outcome(rule, threshold, *metrics.interval(values, level), detail)
 
     def f1_gain(rule: Rule, threshold: float, protocol: str, rival: str) -> Outcome:
         both = compared[protocol]
@@ -53,6 +62,8 @@ def judge(
         rolling.y, rolling.p[challenger], rolling.p[strongest], rolling.draws(settings)
     )
     clean, audit_detail = audited
+    # Asked every week, a model without skill would sooner or later be lucky once.
+    wider = 1 - (1 - gate.interval) / tries
     return [
         f1_gain(A_PUBLISHED, gate.f1_margin, "holdout", "predict_yesterday"),
         f1_gain(B_PUBLISHED, 0 - gate.forward_tolerance, "holdout", incumbent),
@@ -61,4 +72,7 @@ def judge(
         f1_gain(C, 0 - gate.stratified_tolerance, "shuffled", incumbent),
         outcome(D, gate.min_brier_skill, rolling, skill, f"against {strongest}"),
         Outcome(E, 1, math.nan if clean is None else float(clean), detail=audit_detail),
+        outcome(
+            F, gate.min_brier_skill, rolling, skill, f"try {tries} in a year: {wider:.1%} interval", wider
+        ),
     ]

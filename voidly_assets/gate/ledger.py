@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
@@ -54,49 +54,9 @@ class Ledger:
                 record |= {"backfill": late, "recorded_at": datetime.now(UTC).isoformat(timespec="seconds")}
                 row = {name: entry.get(name) for name in DECISIONS.names} | {
                     "decision_id": decision_id,
-                    "sequence": len(earlier) + 1,
+                    "sequence": earlier[-1]["sequence"] + 1 if earlier else 1,
                     "promotes": entry["promotes"] and not late,
                     "record": json.dumps(plain(record), allow_nan=False),
                 }
                 self.store.write(DECISIONS, pd.DataFrame([row]), decision_id)
         return self.get(decision_id)
-
-
-@dataclass(frozen=True)
-class Reign:
-    """Who holds a target, and by which entry."""
-
-    model: str | None
-    since: str | None = None
-    decision_id: str | None = None
-    barred: frozenset[str] = frozenset()
-    """Models that were rolled back. Only another rollback restores one."""
-
-
-def reign_on(entries: list[Entry], first: str | None, day: date | None = None) -> Reign:
-    """The champion at the end of `day`, or today, from one target's entries."""
-    on_time, newest = [], ""
-    for entry in entries:
-        if entry["as_of"] >= newest:
-            newest = entry["as_of"]
-            on_time.append(entry)
-    reign = Reign(first)
-    for as_of in sorted({e["as_of"] for e in on_time if day is None or e["as_of"] <= str(day)}):
-        reign = _after_day(reign, [entry for entry in on_time if entry["as_of"] == as_of])
-    return reign
-
-
-def _after_day(reign: Reign, entries: list[Entry]) -> Reign:
-    rollbacks = [entry for entry in entries if entry["verdict"] == "rollback"]
-    for entry in rollbacks:
-        barred = (reign.barred | {entry["incumbent"]}) - {entry["challenger"]}
-        reign = Reign(entry["challenger"], entry["as_of"], entry["decision_id"], barred)
-    # With revised evidence a day can be decided again; each challenger's last word stands.
-    last_words = {entry["challenger"]: entry for entry in entries}.values()
-    promoted = [
-        e for e in last_words if e["promotes"] and e["challenger"] not in reign.barred | {reign.model}
-    ]
-    if rollbacks or not promoted:
-        return reign
-    best = max(promoted, key=lambda entry: entry["merit"] or 0)
-    return Reign(best["challenger"], best["as_of"], best["decision_id"], reign.barred)

@@ -37,7 +37,7 @@ def _noting_omission(name: str, omissions: list[tuple[str, str, str]], custom: b
 
 @step("features", deps=["country_day"], tables=[WATCHED_COUNTRIES])
 def watched_countries(run: Run) -> None:
-    rows = choose_countries(run.store.read(COUNTRY_DAY), pd.Timestamp(run.as_of), run.settings)
+    rows = choose_countries(run.store.read(COUNTRY_DAY), run.settings)
     run.store.write(WATCHED_COUNTRIES, rows)
 
 

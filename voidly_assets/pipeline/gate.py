@@ -9,7 +9,8 @@ import pandas as pd
 from voidly_assets.errors import Skipped
 from voidly_assets.evaluation.scorecard import scorecards
 from voidly_assets.gate.forecast_gate import D, judge
-from voidly_assets.gate.ledger import Ledger, reign_on
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.gate.reigns import reign_on, tries_by
 from voidly_assets.models.catalog import Catalog, first_champion
 from voidly_assets.models.declaration import Model
 from voidly_assets.pipeline.deciding import describe_decisions, record_decision
@@ -39,16 +40,15 @@ def _decision_step(contenders: Sequence[Model]) -> Step:
         weekly=True,
     )
     def decide(run: Run) -> Summary:
-        yesterday = run.as_of - timedelta(days=1)
-        incumbent = reign_on(
-            Ledger(run.store).entries(target.name), first_champion(target.name), yesterday
-        ).model
+        as_of, earlier = run.as_of, Ledger(run.store).entries(target.name)
+        incumbent = reign_on(earlier, first_champion(target.name), as_of - timedelta(days=1)).model
         assert incumbent is not None
         predictions = load_predictions(run, target, names)
         splits, cards = run.store.read(SPLITS), scorecards(run.store.read(SCORES))
         entries = []
         for model in (m for m in contenders if m.name != incumbent and m.name in predictions):
-            outcomes = judge(model.name, incumbent, predictions, audited(run, model), run.settings)
+            tries = tries_by(earlier, model.name, as_of)
+            outcomes = judge(model.name, incumbent, predictions, audited(run, model), run.settings, tries)
             pair = [name for name in (model.name, incumbent) if name in predictions]
             details = {
                 "question": target.question,

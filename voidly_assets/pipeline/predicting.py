@@ -1,31 +1,57 @@
 """The daily step that asks each stored model about today."""
 
+from datetime import date
+
 import pandas as pd
 
 from voidly_assets.errors import InputError
 from voidly_assets.features.declaration import END_OF_DAY
 from voidly_assets.models.atlas import TRAJECTORY
-from voidly_assets.models.backtest import assemble, predict, raise_to_floor
+from voidly_assets.models.backtest import TrainedModel, assemble, predict, raise_to_floor
 from voidly_assets.models.catalog import Catalog
+from voidly_assets.models.declaration import Model
 from voidly_assets.models.drivers import drivers
 from voidly_assets.models.storage import load_model
 from voidly_assets.models.trajectory import Trajectory
 from voidly_assets.pipeline.inputs import scored
 from voidly_assets.pipeline.scrutiny import audited
-from voidly_assets.pipeline.step import Run, Step, Summary, step
+from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, MODEL_RUNS, SCOPES, TRAJECTORIES
 
+ALL_PREDICTED = Check("all_predicted", "Every stored model could be opened and asked.")
+
+
+def _todays_inputs(run: Run, model: Model, as_of: date) -> pd.DataFrame:
+    def today(table: Table, part: str) -> pd.DataFrame:
+        return run.store.relation(table, part).filter(f"day = '{as_of}' AND hour = {END_OF_DAY}").df()
+
+    labels = today(LABELS, model.target.name)
+    return (
+        assemble(model, labels, [today(FEATURES, f.name) for f in model.features]).inputs
+        if len(labels)
+        else labels
+    )
+
+
+def _forecast(model: Model, trained: TrainedModel, inputs: pd.DataFrame) -> pd.DataFrame:
+    return inputs[["day", "country"]].assign(
+        model=model.name,
+        target=model.target.name,
+        p=predict(trained.learner, inputs),
+        threshold=trained.thresholds.of(inputs["country"]),
+        drivers=drivers(trained, inputs),
+    )
+
 
 def steps(catalog: Catalog) -> list[Step]:
-    models = [model for model in catalog.models if model.family != "reference"]
-
     @step(
         "uncertainty",
         deps=["labels", "onset_skill", *(features.asset_name for features in catalog.feature_sets.values())],
         tables=[LATEST_PREDICTIONS, TRAJECTORIES],
         kinds=["xgboost", "scikitlearn"],
+        checks=[ALL_PREDICTED],
     )
     def latest_predictions(run: Run) -> Summary:
         store, as_of = run.store, run.as_of
@@ -33,33 +59,27 @@ def steps(catalog: Catalog) -> list[Step]:
         trained_as_of = store.read(MODEL_RUNS).set_index("model")["as_of"]
         if (trained_as_of > pd.Timestamp(as_of)).any():
             raise InputError(f"the stored models have seen days after {as_of}: retrain them for that day")
-
-        def today(table: Table, part: str) -> pd.DataFrame:
-            return store.relation(table, part).filter(f"day = '{as_of}' AND hour = {END_OF_DAY}").df()
-
         found: dict[str, pd.DataFrame] = {}
-        paths = pd.DataFrame()
-        for model in scored(run, (model for model in models if model.name in scopes)):
-            labels = today(LABELS, model.target.name)
-            if labels.empty or audited(run, model)[0] is False:
+        paths, faults = pd.DataFrame(), []
+        for model in scored(run, (m for m in catalog.models if m.name in scopes and m.family != "reference")):
+            inputs = _todays_inputs(run, model, as_of)
+            if inputs.empty or audited(run, model)[0] is False:
                 continue
-            inputs = assemble(model, labels, [today(FEATURES, f.name) for f in model.features]).inputs
-            trained = load_model(store.work, model)
-            rows = inputs[["day", "country"]].assign(
-                model=model.name,
-                target=model.target.name,
-                p=predict(trained.learner, inputs),
-                threshold=trained.thresholds.of(inputs["country"]),
-                trained_as_of=trained_as_of[model.name],
-                drivers=drivers(trained, inputs),
-                scope=scopes[model.name],
-            )
+            try:
+                trained = load_model(store.work, model)
+                rows = _forecast(model, trained, inputs)
+            except Exception as error:  # One model's fault must not cost the others their forecasts.
+                faults.append(f"{model.name}: {type(error).__name__}: {error}")
+                continue
+            rows = rows.assign(trained_as_of=trained_as_of[model.name], scope=scopes[model.name])
             shorter = found.get(model.at_least or "")
             found[model.name] = rows if shorter is None else raise_to_floor(rows, shorter, ["country"])
             if model is TRAJECTORY[0] and isinstance(trained.learner, Trajectory):
                 paths = trained.learner.path(inputs)
         store.write(LATEST_PREDICTIONS, pd.concat(found.values()) if found else pd.DataFrame())
         store.write(TRAJECTORIES, paths)
-        return Summary({"models": len(found)})
+        return Summary(
+            {"models": len(found)}, findings={ALL_PREDICTED.name: Finding(not faults, "; ".join(faults))}
+        )
 
     return [latest_predictions]

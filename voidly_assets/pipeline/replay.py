@@ -50,7 +50,7 @@ def _restore(store: Store, entry: Entry, scratch: Store) -> Settings:
         times = (saved // timedelta(microseconds=1) * 1000,) * 2
         os.utime(copy(store.raw_file(file["sha256"]), root / file["path"]), ns=times)
     for earlier in Ledger(store).entries(entry["target"]):
-        if earlier["sequence"] < entry["sequence"] and earlier["as_of"] < entry["as_of"]:
+        if earlier["sequence"] < entry["sequence"]:
             copy(
                 store.path(DECISIONS, earlier["decision_id"]), scratch.path(DECISIONS, earlier["decision_id"])
             )

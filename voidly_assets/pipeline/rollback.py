@@ -1,7 +1,8 @@
 """Putting an earlier champion back, on the record."""
 
 from voidly_assets.errors import InputError
-from voidly_assets.gate.ledger import Entry, Ledger, reign_on
+from voidly_assets.gate.ledger import Entry, Ledger
+from voidly_assets.gate.reigns import reign_on
 from voidly_assets.models.catalog import first_champion
 from voidly_assets.pipeline.gate import write_champions
 from voidly_assets.store import Store

@@ -7,7 +7,8 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.gate.explain import markdown_table
-from voidly_assets.gate.ledger import Ledger, reign_on
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.gate.reigns import reign_on
 from voidly_assets.models.atlas import FORECAST_V1
 from voidly_assets.models.catalog import first_champion
 from voidly_assets.models.questions import INCIDENT_7DAY

@@ -18,7 +18,7 @@ class WatchSettings(Section):
     min_measurements: PositiveInt = 100
     """Measurements that make a day well measured."""
     min_share_of_days: Share = 0.88
-    """Share of days up to the as-of day that must be well measured."""
+    """Share of the source's days up to the as-of day that must be well measured."""
 
 
 class TargetSettings(Section):
