@@ -101,7 +101,8 @@ def test_materializations_carry_schema_rows_preview_and_the_gates_table(demo):
     assert "| source" in days.metadata["preview"].value
     assert days.tags["dagster/data_version_is_user_provided"] == "true"
     assert isinstance(model.metadata["rolling/auc"], dg.FloatMetadataValue)
-    assert "| A_published" in decision.metadata["forecast_v2_momentum"].value
+    assert "| A_published" in decision.metadata["gate"].value
+    assert "raw_ooni" in decision.metadata["explain/forecast_v2_momentum"].value
 
 
 def test_a_failed_blocking_check_also_stops_a_downstream_asset_that_is_run_alone(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from voidly_assets.files import file_hash, replacing
-from voidly_assets.gate.explain import explain
+from voidly_assets.gate.explain import explain, headline, rules_table
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.gate.rules import Outcome, verdict
 from voidly_assets.pipeline.lineage import code_version, upstream
@@ -76,4 +76,8 @@ def describe_decisions(run: Run, entries: Sequence[Entry]) -> Summary:
         for rule in entry["rules"]
         if rule["value"] is not None
     }
-    return Summary(metrics, {entry["challenger"]: explain(ledger, entry) for entry in entries})
+    simulated = "**Simulated data.** " * run.simulated
+    gate = "\n\n".join(f"{simulated}{headline(entry)}\n\n{rules_table(entry)}" for entry in entries)
+    return Summary(
+        metrics, {"gate": gate} | {f"explain/{e['challenger']}": explain(ledger, e) for e in entries}
+    )

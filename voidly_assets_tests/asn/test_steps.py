@@ -10,6 +10,7 @@ from voidly_assets.gate.explain import explain
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.pipeline import asn, evidence, live
 from voidly_assets.pipeline.graph import execute, with_upstream
+from voidly_assets.publish.names import GNN as GNN_SIDECAR
 from voidly_assets.simulate.networks import simulate_networks, write_networks
 from voidly_assets.tables.asn import AS_LINKS, ASN_LABELS, ASN_PREDICTIONS, ASN_SCORES
 from voidly_assets.tables.evidence import REJECTED_FILES
@@ -29,7 +30,7 @@ def simulated_run(folder, nodes=60, **settings):
 
 
 def sidecar(run):
-    return read_json(run.store.published / asn.SIDECAR)
+    return read_json(run.store.published / GNN_SIDECAR)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.files import read_json
-from voidly_assets.pipeline.uncertainty import SIDECAR, STEPS
+from voidly_assets.pipeline.uncertainty import STEPS
+from voidly_assets.publish import names
 from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, PREDICTIONS
@@ -75,4 +76,4 @@ def logged(run):
 
 
 def sidecar(run):
-    return read_json(run.store.published / SIDECAR)
+    return read_json(run.store.published / names.UNCERTAINTY)
