@@ -15,11 +15,10 @@ from benchmarks.measure import measure
 from voidly_assets.folder import claim_folder
 from voidly_assets.pipeline.demo import ensure_demo
 from voidly_assets.settings import load_settings
+from voidly_assets.store import Store
+from voidly_assets.tables.forecast import MODEL_RUNS
 
-LARGER = {
-    "Ten times the evidence: 60 countries, 40 years": (60, 14610),
-    "200 countries, 10 years": (200, 3653),
-}
+LARGER = {"Ten times the evidence: 200 countries, 12 years": (200, 4383)}
 
 
 def simulate(data: Path) -> None:
@@ -36,7 +35,6 @@ def command(*arguments: object) -> None:
 def without_dagster(data: Path, as_of: object) -> None:
     from voidly_assets.pipeline.graph import all_steps, execute
     from voidly_assets.pipeline.step import Run
-    from voidly_assets.store import Store
 
     run = Run(Store(data, data), load_settings(data), data / "inbox", True, requested_as_of=as_of)
     for step in all_steps(run.settings, data):
@@ -91,6 +89,8 @@ def main(data: Path, scale: bool) -> None:
             (Path(scratch) / "voidly.toml").write_text(f"[demo]\ncountries = {countries}\ndays = {days}\n")
             measure(simulate, Path(scratch))
             large = measure(command, "run", "--data", scratch)
+            runs = Store(Path(scratch), Path(scratch)).read(MODEL_RUNS)
+            assert set(runs["status"]) == {"scored"}, "a run that skips models is no measure of speed"
         growth = (
             f"{countries * days / (demo.countries * demo.days):.1f}× the data, "
             f"{large.seconds / full.seconds:.1f}× the time, "

@@ -1,7 +1,7 @@
 """Nothing after day t may reach anything at day t."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -126,8 +126,8 @@ def test_the_audit_catches_each_kind_of_leak_and_passes_an_honest_feature(histor
     builds = LEAKS | {"yesterday": lambda history: history.rate.shift(1)}
     sets = [FeatureSet(name, lambda h, build=build: {"x": build(h)}) for name, build in builds.items()]
     early = replace(SPIKE_7DAY, name="early", outcomes=lambda h: replace(SPIKE_7DAY.outcomes(h), wait=2))
-    subjects = [Subject("features", s.name, s.rows(history), s.rows) for s in sets]
-    subjects.append(Subject("labels", early.name, early.labels(history), early.labels))
+    subjects = [Subject("features", s.name, partial(s.rows, history), s.rows) for s in sets]
+    subjects.append(Subject("labels", early.name, partial(early.labels, history), early.labels))
     passed = audit(history, subjects).set_index("name")["passed"].to_dict()
     assert passed == dict.fromkeys([*LEAKS, "early"], False) | {"yesterday": True}
 

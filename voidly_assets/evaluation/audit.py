@@ -22,7 +22,7 @@ COMPARED_DAYS = 90
 class Subject:
     kind: str
     name: str
-    stored: pd.DataFrame
+    stored: Callable[[], pd.DataFrame]
     rebuild: Callable[[History], pd.DataFrame]
 
 
@@ -39,11 +39,13 @@ def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataF
 
 
 def _changed_columns(subject: Subject, past: History) -> list[str] | None:
+    if (stored := subject.stored()).empty:
+        return None
     try:
         rebuilt = _claims(subject, subject.rebuild(past), past.as_of)
     except Skipped:
         return None
-    stored = _claims(subject, subject.stored, past.as_of)
+    stored = _claims(subject, stored, past.as_of)
     both = rebuilt.merge(stored, on=KEY, how="left", suffixes=("", " stored"), indicator=True)
     if both.empty:
         return None
@@ -66,21 +68,21 @@ def probe_days(history: History) -> list[pd.Timestamp]:
 
 
 def audit(history: History, subjects: Sequence[Subject]) -> pd.DataFrame:
-    pasts, results = [until(history, day) for day in probe_days(history)], []
-    for subject in subjects:
-        passed, detail = None, "nothing to compare"
-        try:
-            for past in pasts if len(subject.stored) else ():
+    results: dict[Subject, tuple[bool | None, str]] = dict.fromkeys(subjects, (None, "nothing to compare"))
+    for day in probe_days(history):
+        past = until(history, day)
+        for subject in (subject for subject in subjects if results[subject][0] is not False):
+            try:
                 changed = _changed_columns(subject, past)
-                if changed:
-                    passed, detail = False, f"{', '.join(changed)} changed when cut at {past.as_of:%F}"
-                    break
-                if changed is not None:
-                    passed, detail = True, f"unchanged when cut at {past.as_of:%F} and before"
-        except Exception as error:  # A user's own features may fail in any way.
-            passed, detail = False, f"could not be rebuilt: {type(error).__name__}: {error}"
-        results.append((subject.kind, subject.name, passed, detail))
-    return pd.DataFrame(results, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
+            except Exception as error:  # A user's own features may fail in any way.
+                results[subject] = False, f"could not be rebuilt: {type(error).__name__}: {error}"
+                continue
+            if changed:
+                results[subject] = False, f"{', '.join(changed)} changed when cut at {day:%F}"
+            elif changed is not None:
+                results[subject] = True, f"unchanged when cut at {day:%F} and before"
+    rows = [(subject.kind, subject.name, *result) for subject, result in results.items()]
+    return pd.DataFrame(rows, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
 
 
 def audit_of(results: pd.DataFrame, names: Sequence[str]) -> tuple[bool | None, str]:

@@ -54,6 +54,6 @@ def run_placebo(
         own = own[(own["protocol"] == "rolling") & own["fold"].isin(folds[model.target.name]["fold"])]
         rows.append((model.name, 0, *_figures(own, settings.backtest.draws, settings)))
     for draw in range(1, settings.backtest.placebo_draws + 1):
-        world = shuffled(history, settings.backtest.seed + draw)
-        rows += [(name, draw, *figures) for name, figures in _one_world(world, models, folds)]
+        scores = _one_world(shuffled(history, settings.backtest.seed + draw), models, folds)
+        rows += [(name, draw, *figures) for name, figures in scores]
     return pd.DataFrame(rows, columns=PLACEBO.names)

@@ -19,18 +19,19 @@ Change = Callable[[pd.DataFrame], pd.DataFrame]
 def _altered(history: History, as_of: pd.Timestamp, changes: dict[Table, Change], listed: Change) -> History:
     """Incidents are detected afresh, so that the detector is under test too."""
 
+    changed = cache(
+        lambda table: changes[table](history.read(table)) if table in changes else history.read(table)
+    )
+
     @cache
-    def read(table: Table) -> pd.DataFrame:
-        rows = history.read(table)
-        if table is not INCIDENTS:
-            return changes[table](rows) if table in changes else rows
-        detected = detect_incidents(
-            altered.country_day, read(SERIES_DAY), as_of.date(), history.settings.detector
-        )
+    def incidents() -> pd.DataFrame:
+        rows, days = history.read(INCIDENTS), replace(history, read=changed).country_day
+        detected = detect_incidents(days, changed(SERIES_DAY), as_of.date(), history.settings.detector)
         return pd.concat([detected.astype(rows.dtypes), listed(rows[rows["origin"] != "detected"])])
 
-    altered = replace(history, read=read, as_of=as_of)
-    return altered
+    return replace(
+        history, read=lambda table: incidents() if table is INCIDENTS else changed(table), as_of=as_of
+    )
 
 
 def until(history: History, day: pd.Timestamp) -> History:
@@ -52,10 +53,11 @@ def shuffled(history: History, seed: int) -> History:
     generator = np.random.default_rng(seed)
     days = history.country_day[["country", "day"]].sort_values(["country", "day"])
     order = np.lexsort((generator.random(len(days)), pd.factorize(days["country"])[0]))
-    moves = days.assign(moved=days["day"].to_numpy()[order])
+    places, moved = pd.MultiIndex.from_frame(days), days["day"].to_numpy()[order]
 
     def move(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.merge(moves).assign(day=lambda r: r["moved"])[rows.columns]
+        at = places.get_indexer(pd.MultiIndex.from_frame(rows[["country", "day"]]))
+        return rows[at >= 0].assign(day=moved[at[at >= 0]])
 
     def listed(rows: pd.DataFrame) -> pd.DataFrame:
         if rows.empty or not history.covered_years:

@@ -1,5 +1,6 @@
 """Steps that try to show a model wrong: the leakage audit, the placebo, and the sentence that sums up."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -48,8 +49,10 @@ def _audit_step(catalog: Catalog) -> Step:
     )
     def leakage_audit(run: Run) -> Summary:
         read = run.store.read
-        subjects = [Subject("features", f.name, read(FEATURES, f.name), f.rows) for f in sets]
-        subjects += [Subject("labels", n, read(LABELS, n), t.labels) for n, t in catalog.targets.items()]
+        subjects = [Subject("features", f.name, partial(read, FEATURES, f.name), f.rows) for f in sets]
+        subjects += [
+            Subject("labels", n, partial(read, LABELS, n), t.labels) for n, t in catalog.targets.items()
+        ]
         results = audit(load_history(run), subjects)
         run.store.write(LEAKAGE_AUDIT, results)
         failed = results[~results["passed"].fillna(True)]
