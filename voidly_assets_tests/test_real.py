@@ -1,5 +1,7 @@
 """The published recipe on OONI's 2022, where that data is at hand."""
 
+import shutil
+
 import pytest
 
 from voidly_assets_tests.support import REAL, needs_real, query, voidly
@@ -24,3 +26,11 @@ def test_the_spike_recipe_and_its_baselines_land_where_an_independent_build_did(
         "country_base_rate": 0.765,
     }
     assert figures.loc[list(expected), "auc"].to_dict() == pytest.approx(expected, abs=0.015)
+
+
+def test_the_per_platform_models_run_on_a_workbook_of_messenger_tests(tmp_path):
+    (tmp_path / "inbox" / "ooni").mkdir(parents=True)
+    shutil.copy(REAL / "samples" / "ooni" / "messengers_2023-2024.xlsx", tmp_path / "inbox" / "ooni")
+    voidly("run", "--data", tmp_path, "--select", "*baseline_benchmark")
+    rows = query(tmp_path, "FROM benchmark_history")
+    assert list(zip(rows["family"], rows["n"], strict=True)) == [("per_platform", 9 * 60)] * 5

@@ -88,6 +88,10 @@ def test_the_daily_refresh_forecasts_with_last_weeks_models(data, tmp_path):
     tick(data, 27, "daily_refresh_schedule", minute=0)
     rows = query(data, "SELECT DISTINCT day::VARCHAR, trained_as_of::VARCHAR FROM latest_predictions")
     assert rows.to_numpy().tolist() == [["2025-12-26", "2025-12-24"]]
+    tick(data, 27, "drift_monitor_schedule", hour=5, minute=0)
+    tick(data, 27, "uncertainty_sidecar_schedule", hour=5, minute=15)
+    sidecar = json.loads((data / "published" / "per_day_uncertainty_v1.json").read_text())
+    assert sidecar["drift"] == {"status": "fresh", "day": "2025-12-26"}
     refused = voidly("run", "--data", data, "--select", "decision_spike_7day", check=False)
     assert "was built from an older" in refused.stderr
 

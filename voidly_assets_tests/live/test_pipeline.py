@@ -1,5 +1,6 @@
 """From the servers to the tables: fetching gives what the same world gives when read from files."""
 
+import json
 import sys
 from dataclasses import replace
 from datetime import date
@@ -24,7 +25,7 @@ from voidly_assets.tables.evidence import (
 )
 from voidly_assets.tables.live import SOURCE_STATUS
 from voidly_assets_tests.live.server import dropped_connection, half_a_body, instead, unreachable_url
-from voidly_assets_tests.support import scratch_run
+from voidly_assets_tests.support import scratch_run, voidly
 
 LAST_DAY = date(2025, 12, 31)
 DAYS = 10
@@ -158,3 +159,22 @@ def test_a_run_that_is_not_live_asks_nobody_but_still_shows_a_stale_source(upstr
     upstream.fetch("ooni", days_later=-15)
     check = materialize(run, live.STEPS)["source_status"].findings["sources_are_fresh"]
     assert (check.passed, check.detail) == (False, "ooni: complete, 15 days old.")
+
+
+def test_the_command_fetches_and_resumes_through_dagster(upstream, from_files):
+    settings = upstream.live | {"history_days": DAYS}
+    upstream.data.mkdir()
+    (upstream.data / "voidly.toml").write_text(
+        f"[watch]\ncountries = {json.dumps(list(upstream.sections['watch']['countries']))}\n[live]\n"
+        + "".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
+    )
+    arguments = ("--data", upstream.data, "--as-of", LAST_DAY, "--select", "*country_day")
+    voidly("run", "--live", *arguments)
+    fetched, read = (
+        recent(run, COUNTRY_DAY).query("source == 'ooni'") for run in (live_run(upstream), from_files)
+    )
+    assert len(fetched)
+    pd.testing.assert_frame_equal(fetched.reset_index(drop=True), read.reset_index(drop=True))
+    upstream["ooni"].requests.clear()
+    voidly("run", *arguments)
+    assert not upstream["ooni"].requests
