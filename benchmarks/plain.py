@@ -67,13 +67,14 @@ def bootstrap(rows: pd.DataFrame, model: str, rivals: list[str], draws: int) -> 
     y, p = rows["y"].to_numpy(int), rows[model].to_numpy()
 
     def figures(weight: np.ndarray) -> dict[str, float]:
-        if min(weight @ y, weight @ (1 - y)) == 0:
+        if not weight.any():
             return {}
+        ranked = {"auc": metrics.roc_auc_score} if weight @ y and weight @ (1 - y) else {}
+        ranked |= {"pr_auc": metrics.average_precision_score} if weight @ y else {}
         brier = metrics.brier_score_loss(y, p, sample_weight=weight)
         theirs = {n: metrics.brier_score_loss(y, rows[n].to_numpy(), sample_weight=weight) for n in rivals}
         return {
-            "auc": metrics.roc_auc_score(y, p, sample_weight=weight),
-            "pr_auc": metrics.average_precision_score(y, p, sample_weight=weight),
+            **{name: score(y, p, sample_weight=weight) for name, score in ranked.items()},
             "brier": brier,
             **{f"brier_skill_vs_{name}": 1 - brier / score for name, score in theirs.items() if score},
         }
