@@ -14,11 +14,11 @@ from voidly_assets.gate.reigns import reign_on, tries_by
 from voidly_assets.models.catalog import Catalog, first_champion
 from voidly_assets.models.declaration import Model
 from voidly_assets.pipeline.deciding import describe_decisions, record_decision
-from voidly_assets.pipeline.inputs import load_predictions
+from voidly_assets.pipeline.inputs import load_predictions, load_splits
 from voidly_assets.pipeline.scrutiny import audited
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.store import Store
-from voidly_assets.tables.forecast import SCORES, SPLITS
+from voidly_assets.tables.forecast import SCORES
 from voidly_assets.tables.gate import CHAMPIONS, DECISIONS
 
 
@@ -44,7 +44,8 @@ def _decision_step(contenders: Sequence[Model]) -> Step:
         incumbent = reign_on(earlier, first_champion(target.name), as_of - timedelta(days=1)).model
         assert incumbent is not None
         predictions = load_predictions(run, target, names)
-        splits, cards = run.store.read(SPLITS), scorecards(run.store.read(SCORES))
+        split = load_splits(run, target).drop(columns="target").to_dict("records")
+        cards = scorecards(run.store.read(SCORES))
         entries = []
         for model in (m for m in contenders if m.name != incumbent and m.name in predictions):
             tries = tries_by(earlier, model.name, as_of)
@@ -52,7 +53,7 @@ def _decision_step(contenders: Sequence[Model]) -> Step:
             pair = [name for name in (model.name, incumbent) if name in predictions]
             details = {
                 "question": target.question,
-                "split": splits[splits["target"] == target.name].drop(columns="target").to_dict("records"),
+                "split": split,
                 "scores": {name: cards[name, target.name] for name in pair},
             }
             entries.append(

@@ -14,7 +14,7 @@ from voidly_assets.settings import Settings
 from voidly_assets.store import Store
 from voidly_assets.tables import evidence, incidents, tables_in
 from voidly_assets.tables.features import WATCHED_COUNTRIES
-from voidly_assets.tables.forecast import MODEL_RUNS, PREDICTIONS
+from voidly_assets.tables.forecast import MODEL_RUNS, PREDICTIONS, SPLITS
 
 HISTORY_TABLES = (*tables_in(evidence), *tables_in(incidents), WATCHED_COUNTRIES)
 
@@ -43,6 +43,11 @@ def baselines_part(target: Target) -> str:
 
 def scored(run: Run, models: Iterable[Model]) -> list[Model]:
     return [m for m in models if (run.store.read(MODEL_RUNS, m.name)["status"] == "scored").all()]
+
+
+def load_splits(run: Run, target: Target) -> pd.DataFrame:
+    splits = run.store.read(SPLITS)
+    return splits[splits["target"] == target.name]
 
 
 def load_predictions(run: Run, target: Target, models: Iterable[str]) -> dict[str, pd.DataFrame]:

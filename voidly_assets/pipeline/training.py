@@ -10,7 +10,7 @@ from voidly_assets.models.backtest import assemble, backtest, raise_to_floor
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.storage import model_path, save_model
-from voidly_assets.pipeline.inputs import baselines_part, load_predictions
+from voidly_assets.pipeline.inputs import baselines_part, load_predictions, load_splits
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import (
@@ -20,17 +20,11 @@ from voidly_assets.tables.forecast import (
     OMISSIONS,
     PREDICTIONS,
     SCORES,
-    SPLITS,
 )
 
 TRAINED = Check("trained", "The model trained and predicted without an error.")
 PLOTTED = ("auc", "pr_auc", "brier", "f1", "within_country_auc", "brier_skill_vs_strongest")
 RESULTS = (PREDICTIONS, SCORES, FEATURE_GAIN)
-
-
-def _splits_of(run: Run, target: str) -> pd.DataFrame:
-    splits = run.store.read(SPLITS, "splits")
-    return splits[splits["target"] == target]
 
 
 def _baselines_step(catalog: Catalog) -> Step:
@@ -40,8 +34,8 @@ def _baselines_step(catalog: Catalog) -> Step:
     def baselines(run: Run) -> None:
         """The six published baselines and `persistence`, for every target, on the models' own rows."""
         for target, part in zip(catalog.targets.values(), parts, strict=True):
-            labels, splits = run.store.read(LABELS, target.name), _splits_of(run, target.name)
-            predictions, scores = [pd.DataFrame()], [pd.DataFrame()]
+            labels, splits = run.store.read(LABELS, target.name), load_splits(run, target)
+            predictions, scores = [], []
             try:
                 for baseline in catalog.baselines(target):
                     data = assemble(baseline, labels, [])
@@ -50,21 +44,20 @@ def _baselines_step(catalog: Catalog) -> Step:
                     scores.append(score_baseline(baseline, result.predictions))
             except Skipped:
                 pass  # The target's models report why.
-            run.store.write(PREDICTIONS, pd.concat(predictions[1:] or predictions), part)
-            run.store.write(SCORES, pd.concat(scores[1:] or scores), part)
+            run.store.write(PREDICTIONS, pd.concat(predictions) if predictions else pd.DataFrame(), part)
+            run.store.write(SCORES, pd.concat(scores) if scores else pd.DataFrame(), part)
 
     return baselines
 
 
 def _train(run: Run, model: Model) -> dict[str, float]:
     store, target = run.store, model.target
-    for _, status, reason in (
-        o for o in store.read(OMISSIONS).itertuples(index=False) if o.name in model.inputs
-    ):
-        raise Skipped(reason) if status == "skipped" else ValueError(reason)
+    for name, status, reason in store.read(OMISSIONS).itertuples(index=False):
+        if name in model.inputs:
+            raise Skipped(reason) if status == "skipped" else ValueError(reason)
     labels = store.read(LABELS, target.name)
     data = assemble(model, labels, [store.read(FEATURES, features.name) for features in model.features])
-    splits, seed = _splits_of(run, target.name), run.settings.backtest.seed
+    splits, seed = load_splits(run, target), run.settings.backtest.seed
     result = backtest(model, data, splits, model.protocols, seed, pd.Timestamp(run.as_of))
     predictions = result.predictions
     if model.at_least:
