@@ -134,14 +134,11 @@ def connect(base_url: str, settings: LiveSettings) -> httpx.Client:
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:
-    """The header holds seconds or a date."""
+    """The header holds seconds, or a date by the server's own clock."""
     value = headers.get("Retry-After", "")
     try:
-        wait = (
-            timedelta(seconds=int(value))
-            if value.isdigit()
-            else parsedate_to_datetime(value) - datetime.now(UTC)
-        )
+        now = parsedate_to_datetime(headers["Date"]) if "Date" in headers else datetime.now(UTC)
+        wait = timedelta(seconds=int(value)) if value.isdigit() else parsedate_to_datetime(value) - now
     except (ValueError, TypeError, OverflowError):
         return None
     return max(wait.total_seconds(), 0)

@@ -51,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
         answer = self.server.service(request)
         if fault := next(self.server.faults, None):
             answer = fault(answer)
-        self.send_response(answer.status)
+        self.send_response_only(answer.status)
         for name, value in {"Content-Length": len(answer.bytes), **answer.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -2,7 +2,6 @@
 
 import gzip
 from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
 from itertools import repeat
 
 import pytest
@@ -67,9 +66,9 @@ def test_a_short_retry_after_is_waited_out(upstream):
     assert datetime.now(UTC) - started >= timedelta(seconds=1)
 
 
-@pytest.mark.parametrize("header", [7200, format_datetime(datetime.now(UTC) + timedelta(hours=2), True)])
+@pytest.mark.parametrize("header", ["7200", "Thu, 01 Jan 2026 08:00:00 GMT"], ids=["seconds", "date"])
 def test_a_long_retry_after_binds_later_runs_too(upstream, header):
-    upstream["wikidata"].inject([instead(b"", 429, Retry_After=header)])
+    upstream["wikidata"].inject([instead(b"", 429, Retry_After=header, Date="Thu, 01 Jan 2026 06:00:00 GMT")])
     assert upstream.fetch("wikidata").state == "paused"
     assert upstream.fetch("wikidata", days_later=1 / 24).state == "paused"
     assert upstream["wikidata"].requests == []
