@@ -9,7 +9,7 @@ from voidly_assets.models.backtest import Dataset, assemble, backtest
 from voidly_assets.models.baselines import baselines
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.splits import forward_splits
-from voidly_assets.models.targets import Target
+from voidly_assets.models.targets import Target, current
 
 Draws = dict[str, np.ndarray]
 
@@ -20,7 +20,7 @@ class Trial:
         self.splits = forward_splits(target, self.labels, history.settings.backtest)
         base_rate = next(model for model in baselines(target) if model.name == "country_base_rate")
         reference = self._predictions(base_rate, ())
-        self.rows = reference.merge(self.labels[["day", "country", "hard"]])
+        self.rows = reference.merge(current(self.labels)[["day", "country", "hard"]])
 
     def _predictions(self, model: Model, without: tuple[str, ...]) -> pd.DataFrame:
         data = assemble(model, self.labels, [features.rows(self.history) for features in model.features])

@@ -213,6 +213,24 @@ def rollback(data: Path, reason: str, to: str | None, target: str) -> None:
 
 @main.command()
 @data_option
+@click.option("--confirm", is_flag=True, help="It is real: it counts as an incident from today on.")
+@click.option("--dismiss", is_flag=True, help="It is not: it labels nothing from today on.")
+@click.option("--reason", required=True, help="Why; it goes into the record, and the report shows it.")
+@click.argument("incident_id", metavar="ID")
+def review(data: Path, confirm: bool, dismiss: bool, reason: str, incident_id: str) -> None:
+    """Record an analyst's verdict on an anomaly or incident."""
+    from voidly_assets.pipeline.review import review as record
+    from voidly_assets.tables.incidents import CONFIRMED, DISMISSED
+
+    if confirm == dismiss:
+        raise click.UsageError("choose one of --confirm and --dismiss")
+    _open(data)
+    with writing(data):
+        click.echo(record(data, incident_id, CONFIRMED if confirm else DISMISSED, reason))
+
+
+@main.command()
+@data_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 def serve(data: Path, host: str, port: int) -> None:

@@ -1,6 +1,7 @@
 """Shared by the tests: where real data lies, and a run in a scratch folder."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ from voidly_assets.tables import all_tables
 
 REAL = Path(__file__).parents[2] / "shared" / "real"
 needs_real = pytest.mark.skipif(not REAL.is_dir(), reason="the real data is not beside the checkout")
+
+OPEN_COUNTRIES = re.findall(r"\w+", "AR AU CA CL CZ DE DK EE ES FI GB GR JP LV NL NO NZ PL RO SE SI TW US UY")
+"""For counting false incidents, and for no rule."""
 
 
 def scratch_run(folder, settings=None, **options):

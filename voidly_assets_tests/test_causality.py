@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voidly_assets.detection.detector import detect_incidents
 from voidly_assets.evaluation.audit import Subject, audit
-from voidly_assets.evaluation.worlds import shuffled
+from voidly_assets.evaluation.worlds import altered, shuffled
 from voidly_assets.features.declaration import FeatureSet
 from voidly_assets.features.history import DAY
 from voidly_assets.models.backtest import assemble, backtest, fit, predict
@@ -19,9 +18,10 @@ from voidly_assets.models.catalog import load_catalog
 from voidly_assets.models.declaration import Learner, Model
 from voidly_assets.models.questions import SPIKE_7DAY, STILL_ACTIVE_7DAY
 from voidly_assets.models.splits import forward_splits
+from voidly_assets.models.targets import current, in_force
 from voidly_assets.pipeline.inputs import load_history
 from voidly_assets.settings import Settings, load_settings
-from voidly_assets.tables.evidence import SERIES_DAY
+from voidly_assets.tables.declaration import IN_ADVANCE
 from voidly_assets_tests.support import scratch_run
 
 
@@ -39,19 +39,11 @@ def other_future(history, day, seed):
     """Everything after `day` deleted, without a seed, or else replaced by noise."""
     generator = np.random.default_rng(seed)
 
-    @cache
-    def read(table):
-        rows = history.read(table)
-        if table.name == "incidents":
-            found = detect_incidents(
-                other.country_day, read(SERIES_DAY), other.as_of.date(), other.settings.detector
-            )
-            listed = rows[(rows["origin"] != "detected") & (rows["known_at"] <= day)]
-            return pd.concat([found.astype(rows.dtypes), listed])
-        if table.name in ("elections", "curated_coverage"):
+    def change(table, rows):
+        if table.known_at == IN_ADVANCE:
             return rows
-        later = rows["day" if "day" in rows else "hour"] >= day + DAY
-        if seed is None:
+        later = rows[table.known_at] >= day + DAY
+        if seed is None or table.name == "curated_incidents":
             return rows[~later]
         rows = rows.copy()
         for column in {"blocked", "rate", "value"} & set(rows):
@@ -59,8 +51,7 @@ def other_future(history, day, seed):
             rows.loc[later, column] = noise.astype(rows[column].dtype)
         return rows
 
-    other = replace(history, read=read, as_of=day if seed is None else history.as_of)
-    return other
+    return altered(history, day if seed is None else history.as_of, change)
 
 
 def inputs_at(history, catalog, day):
@@ -81,8 +72,8 @@ def forecasts_at(history, catalog, day):
     for model in (*catalog.contenders, *one_per_family, *catalog.baselines(SPIKE_7DAY)):
         if not model.sees_the_future and model.family != "per_region":
             data = assemble(model, labels(model.target), list(map(features, model.features)))
-            known = ((data.rows["known_at"] <= day) & data.rows["y"].notna()).to_numpy()
-            if len(today := data.inputs[data.inputs["day"] == day]):
+            known = (in_force(data.rows, day) & data.rows["y"].notna() & data.rows["covered"]).to_numpy()
+            if len(today := data.inputs[current(data.rows)["covered"] & (data.rows["day"] == day)]):
                 found[model.name] = today[["country"]].assign(p=predict(fit(model, data, known, day), today))
     return found
 
@@ -108,7 +99,14 @@ def test_changing_or_deleting_the_future_changes_no_feature_or_fit(history, cata
 def test_changing_or_deleting_the_future_changes_no_forecast(history, catalog):
     day = history.as_of - 23 * DAY
     expected = forecasts_at(history, catalog, day)
-    assert {"forecast_v1", "spike_v2", "hourly_24h", "shutdown_onset_v1", "persistence"} <= set(expected)
+    assert {
+        "forecast_v1",
+        "incident_pooled",
+        "spike_v2",
+        "hourly_24h",
+        "shutdown_onset_v1",
+        "persistence",
+    } <= set(expected)
     for future in (None, 0):
         assert_same(expected, forecasts_at(other_future(history, day, future), catalog, day))
 

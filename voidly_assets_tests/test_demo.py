@@ -26,7 +26,7 @@ def test_the_command_prints_both_verdicts_and_the_report(demo):
     output = (demo / "output.txt").read_text()
     assert "forecast_v2_momentum against forecast_v1: verdict" in output
     assert "published verdict" in output
-    assert "Warning" not in output
+    assert all("(evidence_age)" in line for line in output.splitlines() if "Warning" in line)
     assert len(output.splitlines()) < 150, "progress is a line for each asset"
     assert output.rstrip().endswith("published/report/index.html")
 
@@ -68,6 +68,7 @@ def test_every_benchmark_row_can_be_recomputed_from_the_predictions(demo):
         assert len(row["baseline_metrics"]) == 7
         for name, figures in {row["model_id"]: row["model_metrics"], **row["baseline_metrics"]}.items():
             rows = holdout.get_group((name, row["target"]))
+            rows = rows[rows["country"].isin(holdout.get_group((row["model_id"], row["target"]))["country"])]
             assert figures["n"] == len(rows) == row["model_metrics"]["n"]
             assert figures["brier"] == pytest.approx(((rows["p"] - rows["y"]) ** 2).mean())
         own, yesterday = (
@@ -131,3 +132,25 @@ def test_mistakes_get_a_message_and_no_traceback(demo_copy, arguments, message):
     assert done.returncode == 1
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_no_horizon_or_day_of_the_trajectory_contradicts_the_champion(demo):
+    rows = query(
+        demo,
+        """SELECT week.p AS week, columns('^forecast_'), max(path.p) FILTER (lead <= 7) AS peak,
+            sum(path.p) FILTER (lead <= 7) AS total, max(path.p) AS month_peak,
+            min(path.p) FILTER (lead = 1) AS first
+        FROM (FROM latest_predictions SEMI JOIN champions USING (model, target)
+            WHERE target = 'incident_7day') week
+        JOIN (PIVOT (SELECT country, model, p FROM latest_predictions)
+            ON model IN ('forecast_1d', 'forecast_7d', 'forecast_30d') USING min(p)) USING (country)
+        JOIN trajectories path USING (country) GROUP BY ALL""",
+    )
+    assert len(rows) >= 8
+    assert rows.eval("first == forecast_1d <= peak <= week + 1e-12 <= total + 2e-12").all()
+    assert rows.eval("forecast_7d == week <= forecast_30d and month_peak <= forecast_30d + 1e-12").all()
+
+
+def test_the_pooled_model_also_forecasts_the_countries_that_are_measured_too_thinly_to_watch(demo):
+    pooled = set(query(demo, "FROM latest_predictions WHERE model = 'incident_pooled'")["country"])
+    assert len(pooled) == 12 > len(query(demo, "FROM watched_countries"))

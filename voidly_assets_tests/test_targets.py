@@ -12,6 +12,7 @@ from voidly_assets.features.neighbours import regional_features
 from voidly_assets.models import questions
 from voidly_assets.models.splits import forward_splits
 from voidly_assets.settings import Settings
+from voidly_assets.tables.incidents import INCIDENTS, RETRACTIONS
 
 START = pd.Timestamp("2024-01-01").as_unit("us")
 COLUMNS = ["origin", "kind", "country", "start_day", "end_day", "known_at", "closed_at"]
@@ -28,7 +29,8 @@ def history(rates, incidents=(), years=()):
     found = pd.DataFrame([(*row[:3], *map(day, row[3:])) for row in incidents], columns=COLUMNS)
     tables = {
         "country_day": rows.assign(source="ooni", measured=1000, blocked=rows["rate"] * 1000),
-        "incidents": found.astype(dict.fromkeys(COLUMNS[3:], "datetime64[us]")),
+        "incidents": INCIDENTS.conform(found),
+        "retractions": RETRACTIONS.conform(found[:0]),
         "curated_coverage": pd.DataFrame({"year": years}),
     }
     return History(lambda table: tables[table.name], grid.index[-1], tuple(grid.columns), Settings())

@@ -1,13 +1,21 @@
 """The evidence as dense arrays, indexed by day, series and country."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-TOTAL = 0
-"""Index of the series that holds each country's totals."""
+from voidly_assets.detection.topics import Series
+
+TOTAL, CATEGORY_SUM = 0, 1
+"""Indices of a country's true totals, and of the sum of its categories.
+
+OONI counts a measurement in a category once for each national list that has its site. So the categories
+are not parts of the total: their sum is up to six times as large, and has another blocked share.
+"""
+
 # Methods split the blocked count alone, so they have no rate of their own.
 DIMENSIONS = ("category", "domain", "test")
 TOTAL_AS_A_TEST = ("test", "web_connectivity")
@@ -15,47 +23,70 @@ TOTAL_AS_A_TEST = ("test", "web_connectivity")
 
 @dataclass(frozen=True)
 class Counts:
-    days: np.ndarray
+    days: pd.DatetimeIndex
     """Every day from the first evidence to the as-of day."""
-    series: list[tuple[str, str]]
-    """Dimension and name."""
-    countries: list[str]
+    series: list[Series]
+    countries: pd.Index
     measured: np.ndarray
     blocked: np.ndarray
+    volume: np.ndarray
+    """By day and country: web measurements, however they were counted."""
 
-    def of(self, dimension: str) -> list[int]:
-        return [index for index, (kind, _) in enumerate(self.series) if kind == dimension]
+    def of(self, dimension: str, among: Collection[str] | None = None) -> list[int]:
+        return [
+            index
+            for index, (kind, name) in enumerate(self.series)
+            if kind == dimension and (among is None or name in among)
+        ]
+
+    @property
+    def rate(self) -> np.ndarray:
+        return np.asarray(self.blocked / np.maximum(self.measured, 1))
+
+
+def dense(rows: pd.DataFrame, value: str, **axes: pd.Index) -> np.ndarray:
+    """`value` summed over the cells that the axes span. Each axis is named after its column."""
+    places = [_positions(axis, rows[column]) for column, axis in axes.items()]
+    inside, shape = np.min(places, axis=0) >= 0, [len(axis) for axis in axes.values()]
+    cells = np.ravel_multi_index(tuple(place[inside] for place in places), shape) if inside.any() else []
+    sums = np.bincount(cells, rows[value].to_numpy(float)[inside], int(np.prod(shape)))
+    return sums.astype(np.float32).reshape(shape)
+
+
+def _positions(axis: pd.Index, values: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(values)
+    return np.asarray(np.append(axis.get_indexer(distinct), -1)[codes])
 
 
 def dense_counts(country_day: pd.DataFrame, series_day: pd.DataFrame, as_of: date) -> Counts:
     """A cell without a row has no measurements. Rows after `as_of` are left out."""
-    dimension, dimensions = pd.factorize(series_day["dimension"], sort=True)
-    name, names = pd.factorize(series_day["name"], sort=True)
-    pair = dimension * len(names) + name
-    slots = np.full(len(dimensions) * len(names), -1)
-    series = [("total", "")]
-    for code in np.flatnonzero(np.bincount(pair)):
-        key = (dimensions[code // len(names)], names[code % len(names)])
-        if key[0] in DIMENSIONS and key != TOTAL_AS_A_TEST:
-            slots[code] = len(series)
-            series.append(key)
+    grouped = series_day.groupby(["dimension", "name"])
+    pairs: list[Series] = list(grouped.size().index)
+    wanted = [code for code, pair in enumerate(pairs) if pair[0] in DIMENSIONS and pair != TOTAL_AS_A_TEST]
+    series = [("total", ""), ("total", "categories"), *(pairs[code] for code in wanted)]
 
-    frames = (country_day, series_day)
-    coded = [pd.factorize(frame["country"]) for frame in frames]
-    countries = pd.Index(sorted({country for _, found in coded for country in found}))
-    row_days = [frame["day"].to_numpy().astype("datetime64[D]").view(np.int64) for frame in frames]
-    last = np.datetime64(as_of, "D").astype(np.int64)
-    first = min(day.min(initial=last) for day in row_days)
+    last = pd.Timestamp(as_of)
+    first = min([last, *(rows["day"].min() for rows in (country_day, series_day) if len(rows))])
+    days = pd.date_range(first, last, unit="us")
+    countries = pd.Index(sorted({*country_day["country"].unique(), *series_day["country"].unique()}))
 
-    shape = (last - first + 1, len(series), len(countries))
-    measured, blocked = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    for frame, day, slot, (code, found) in zip(frames, row_days, (TOTAL, slots[pair]), coded, strict=True):
-        used = (day <= last) & (slot >= 0)
-        cells = (((day - first) * shape[1] + slot) * shape[2] + countries.get_indexer(found)[code])[used]
-        measured.ravel()[cells] = frame["measured"].to_numpy(np.float32)[used]
-        blocked.ravel()[cells] = frame["blocked"].to_numpy(np.float32)[used]
-    days = np.arange(first, last + 1).astype("datetime64[D]")
-    return Counts(days, series, list(countries), measured, blocked)
+    totals, parts = country_day[~country_day["by_category"]], series_day.assign(code=grouped.ngroup())
+    measured, blocked = np.zeros((2, len(days), len(series), len(countries)), np.float32)
+    for cube, value in ((measured, "measured"), (blocked, "blocked")):
+        cube[:, TOTAL] = dense(totals, value, day=days, country=countries)
+        cube[:, CATEGORY_SUM + 1 :] = dense(parts, value, day=days, code=pd.Index(wanted), country=countries)
+    volume = dense(country_day, "measured", day=days, country=countries)
+    counts = Counts(days, series, countries, measured, blocked, volume)
+
+    # Where the true total is known, the categories are scaled down to it, so that no measurement is
+    # evidence six times over.
+    categories, total = counts.of("category"), measured[:, TOTAL]
+    summed = np.maximum(measured[:, categories].sum(axis=1), 1)
+    scale = np.where(total > 0, np.minimum(total / summed, 1), 1)[:, None]
+    for cube in (measured, blocked):
+        cube[:, categories] *= scale
+        cube[:, CATEGORY_SUM] = cube[:, categories].sum(axis=1)
+    return counts
 
 
 def lately(values: np.ndarray, days: int) -> np.ndarray:
@@ -64,3 +95,8 @@ def lately(values: np.ndarray, days: int) -> np.ndarray:
     for back in range(1, days + 1):
         np.maximum(most[back:], values[:-back], out=most[back:])
     return most
+
+
+def or_lately(values: np.ndarray, days: int) -> np.ndarray:
+    """The same, with the day itself."""
+    return np.asarray(np.maximum(values, lately(values, days)))

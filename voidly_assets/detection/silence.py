@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voidly_assets.detection.counts import TOTAL, Counts, lately
+from voidly_assets.detection.counts import Counts, lately
 from voidly_assets.settings.detector import DetectorSettings
 
 # A country that sends this share of its usual volume is plainly online.
@@ -19,7 +19,10 @@ class Silence:
 
     usual: np.ndarray
     """Median daily volume."""
-    blackout: np.ndarray
+    quiet: np.ndarray
+    """Far below that, while the world reports. Alone, it is a volunteer's day off."""
+    silent: np.ndarray
+    """Almost nothing, from a country that could be depended on."""
 
 
 def find_silence(counts: Counts, settings: DetectorSettings) -> Silence:
@@ -27,7 +30,7 @@ def find_silence(counts: Counts, settings: DetectorSettings) -> Silence:
         window = pd.DataFrame(volume).shift().rolling(days, settings.min_history_days)
         return np.asarray(window.quantile(quantile))
 
-    measured = counts.measured[:, TOTAL]
+    measured = counts.volume
     # Days before a country's first measurement are not silence.
     volume = np.where(np.maximum.accumulate(measured) > 0, measured, np.nan)
     usual = recent(volume, 0.5)
@@ -42,10 +45,10 @@ def find_silence(counts: Counts, settings: DetectorSettings) -> Silence:
     volume[busy & ~world_reports & (measured < settings.busy_measurements)] = np.nan
     dependable = recent(volume, 0, settings.dependable_days) >= settings.busy_measurements
     dependable |= recent(volume, 0.25, settings.dependable_days) >= settings.very_busy_measurements
-    blackout = silent & world_reports & busy & dependable & ~lately(silent, 1)
+    stopped = silent & world_reports & busy & dependable & ~lately(silent, 1)
     for _ in range(settings.max_blackout_days - 1):
-        blackout |= silent & world_reports & lately(blackout, 1)
-    return Silence(usual, blackout)
+        stopped |= silent & world_reports & lately(stopped, 1)
+    return Silence(usual, busy & world_reports & (measured < ONLINE_SHARE * usual), stopped)
 
 
 def _world_reports(busy: np.ndarray, online: np.ndarray, settings: DetectorSettings) -> np.ndarray:

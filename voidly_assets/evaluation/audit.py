@@ -10,6 +10,7 @@ from voidly_assets.errors import Skipped
 from voidly_assets.evaluation.worlds import until
 from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY, History
+from voidly_assets.models.targets import current, in_force
 from voidly_assets.tables.forecast import LEAKAGE_AUDIT
 
 PROBES = (0.15, 0.45)
@@ -31,11 +32,9 @@ def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataF
     rows = rows[rows["day"].between(day - COMPARED_DAYS * DAY, day)]
     if subject.kind == "features":
         return rows.drop(columns="feature_set", errors="ignore")
-    known = rows["known_at"] <= day
-    final = known & (rows["outcome_known_at"] <= day)
-    return rows[[*KEY, "calm", "known_y"]].assign(
-        y=rows["y"].where(known), outcome=rows["outcome"].where(final)
-    )
+    known = rows.loc[in_force(rows, day), [*KEY, "y", "outcome", "outcome_known_at"]]
+    known["outcome"] = known["outcome"].where(known.pop("outcome_known_at") <= day)
+    return current(rows)[[*KEY, "calm", "known_y"]].merge(known, on=KEY, how="left")
 
 
 def _changed_columns(subject: Subject, past: History) -> list[str] | None:

@@ -9,6 +9,13 @@ import pandas as pd
 Scorecard = dict[str, dict[str, dict[str, Any]]]
 """By protocol, cut and metric. An interval stands under the metric's name plus `_interval`."""
 
+BASELINE_CUT = "baseline_"
+"""Followed by a name, it holds that baseline's figures on the model's own rows."""
+
+
+def baselines_in(cuts: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {cut.removeprefix(BASELINE_CUT): cuts[cut] for cut in cuts if cut.startswith(BASELINE_CUT)}
+
 
 def scorecards(scores: pd.DataFrame) -> dict[tuple[str, str], Scorecard]:
     """By model and target. An undefined figure is NaN."""

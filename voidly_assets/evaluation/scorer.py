@@ -9,9 +9,11 @@ import pandas as pd
 from voidly_assets.evaluation import metrics
 from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.evaluation.metrics import Resample
+from voidly_assets.evaluation.scorecard import BASELINE_CUT
 from voidly_assets.features.declaration import KEY
-from voidly_assets.models.baselines import KNOWABLE
+from voidly_assets.models.baselines import BASELINES, KNOWABLE
 from voidly_assets.models.declaration import Model
+from voidly_assets.models.targets import current
 from voidly_assets.settings import Settings
 from voidly_assets.tables.forecast import SCORES
 
@@ -29,7 +31,11 @@ class Comparison:
 
     @classmethod
     def of(cls, predictions: Mapping[str, pd.DataFrame], protocol: str) -> "Comparison":
+        """On the countries that all of them cover."""
         chosen = {name: rows[rows["protocol"] == protocol] for name, rows in predictions.items()}
+        covered = [set(rows["country"].unique()) for rows in chosen.values()]
+        if (shared := set.intersection(*covered)) != set.union(*covered):
+            chosen = {name: rows[rows["country"].isin(shared)] for name, rows in chosen.items()}
         first = next(iter(chosen.values())).reset_index(drop=True)
         for name, rows in chosen.items():
             if not all(rows[c].array.equals(first[c].array) for c in (*KEY, "y")):
@@ -137,7 +143,7 @@ def score_model(
     protocols: Collection[str] = (),
 ) -> pd.DataFrame:
     """`predictions` holds the model's first, then the baselines' and any that it is a variant of."""
-    labels, cuts = labels.drop(columns=["y", "target"]), []
+    labels, cuts = current(labels).drop(columns=["y", "target"]), []
     for protocol in protocols or model.protocols:
         if protocol == "shuffled":
             both = Comparison.of({model.name: predictions[model.name]}, protocol)
@@ -145,6 +151,7 @@ def score_model(
         else:
             both = Comparison.of(predictions, protocol)
             cuts += [(protocol, *cut) for cut in _cuts(model, both, labels, both.draws(settings))]
+            cuts += [(protocol, f"{BASELINE_CUT}{name}", _point_figures(both, name)) for name in BASELINES]
     return _table(model, cuts, settings.gate.interval)
 
 

@@ -7,45 +7,31 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from voidly_assets.detection.detector import detect_incidents
-from voidly_assets.features.history import DAY, History
+from voidly_assets.detection.detector import INCIDENT_TABLES, LEVEL_TABLES, Detector
+from voidly_assets.features.history import History
 from voidly_assets.tables.declaration import Table
-from voidly_assets.tables.evidence import COUNTRY_DAY, COUNTRY_HOUR, IODA_SIGNALS, SERIES_DAY
-from voidly_assets.tables.incidents import INCIDENTS
+from voidly_assets.tables.evidence import ASN_DAY, COUNTRY_DAY, CURATED_INCIDENTS, SERIES_DAY
+from voidly_assets.tables.incidents import REVIEWS
 
-Change = Callable[[pd.DataFrame], pd.DataFrame]
+Change = Callable[[Table, pd.DataFrame], pd.DataFrame]
 
 
-def _altered(history: History, as_of: pd.Timestamp, changes: dict[Table, Change], listed: Change) -> History:
-    """Incidents are detected afresh, so that the detector is under test too."""
-
-    changed = cache(
-        lambda table: changes[table](history.read(table)) if table in changes else history.read(table)
-    )
+def altered(history: History, as_of: pd.Timestamp, change: Change) -> History:
+    """Levels and incidents are detected afresh, so that the detector is under test too."""
 
     @cache
-    def incidents() -> pd.DataFrame:
-        rows, days = history.read(INCIDENTS), replace(history, read=changed).country_day
-        detected = detect_incidents(days, changed(SERIES_DAY), as_of.date(), history.settings.detector)
-        return pd.concat([detected.astype(rows.dtypes), listed(rows[rows["origin"] != "detected"])])
+    def read(table: Table) -> pd.DataFrame:
+        if table in (*LEVEL_TABLES, *INCIDENT_TABLES):
+            return detector.table(table)
+        return change(table, history.read(table))
 
-    return replace(
-        history, read=lambda table: incidents() if table is INCIDENTS else changed(table), as_of=as_of
-    )
+    detector = Detector(read, as_of.date(), history.settings)
+    return replace(history, read=read, as_of=as_of)
 
 
 def until(history: History, day: pd.Timestamp) -> History:
     """As if nothing after `day` had happened yet."""
-
-    def before(column: str) -> Change:
-        return lambda rows: rows[rows[column] < day + DAY]
-
-    def listed(rows: pd.DataFrame) -> pd.DataFrame:
-        return before("known_at")(rows).assign(end_day=lambda r: r["end_day"].where(r["end_day"] <= day))
-
-    daily, hourly = before("day"), before("hour")
-    changes = {COUNTRY_DAY: daily, SERIES_DAY: daily, COUNTRY_HOUR: hourly, IODA_SIGNALS: hourly}
-    return _altered(history, day, changes, listed)
+    return altered(history, day, lambda table, rows: table.as_known_on(day, rows))
 
 
 def shuffled(history: History, seed: int) -> History:
@@ -59,7 +45,7 @@ def shuffled(history: History, seed: int) -> History:
         at = places.get_indexer(pd.MultiIndex.from_frame(rows[["country", "day"]]))
         return rows[at >= 0].assign(day=moved[at[at >= 0]])
 
-    def listed(rows: pd.DataFrame) -> pd.DataFrame:
+    def redate(rows: pd.DataFrame) -> pd.DataFrame:
         if rows.empty or not history.covered_years:
             return rows
         span = pd.date_range(f"{history.covered_years[0]}-01-01", rows["start_day"].max(), unit="us")
@@ -70,4 +56,11 @@ def shuffled(history: History, seed: int) -> History:
             known_at=rows["known_at"] - rows["start_day"] + start, start_day=start, end_day=pd.NaT
         )
 
-    return _altered(history, history.as_of, {COUNTRY_DAY: move, SERIES_DAY: move}, listed)
+    def change(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+        if table in (COUNTRY_DAY, SERIES_DAY, ASN_DAY):
+            return move(rows)
+        if table is CURATED_INCIDENTS:
+            return redate(rows)
+        return rows[:0] if table is REVIEWS else rows
+
+    return altered(history, history.as_of, change)

@@ -11,6 +11,7 @@ def known_incidents(listed: DuckDBPyRelation, as_of: date, lag_days: int) -> Duc
     query = f"""
         WITH known AS (
             SELECT DISTINCT origin, country, start_day, end_day, kind, evidence, edition, volume,
+                area, extent, services, cause, status,
                 year(start_day) AS year,
                 greatest(coalesce(reported, start_day + {lag_days}), start_day) AS known_at,
                 CASE WHEN end_day <= reported THEN reported
@@ -32,7 +33,11 @@ def known_incidents(listed: DuckDBPyRelation, as_of: date, lag_days: int) -> Duc
                 OR avg((in_fullest IS NULL)::INT) OVER (PARTITION BY origin, year, edition) >= 0.5
         )
         SELECT origin, country, start_day, if(end_known_at <= '{as_of}', end_day, NULL) AS end_day,
-            known_at, kind, evidence
+            if(end_known_at <= '{as_of}' AND sized.end_day IS NOT NULL, end_known_at, NULL) AS end_known_at,
+            known_at, kind, evidence, area, extent, services, cause,
+            -- The list's status dates from its last edition, and so may tell of an end that was yet to come.
+            CASE WHEN sized.end_day > '{as_of}' THEN 'Ongoing' WHEN sized.end_known_at > '{as_of}' AND
+                sized.end_day IS NOT NULL THEN NULL ELSE status END AS status
         FROM sized
         -- They respell places too, so one volume speaks for each country and start day.
         QUALIFY rank() OVER (

@@ -30,11 +30,14 @@ LISTED = pa.schema(
         "updated": pa.date32(),
         "kind": pa.string(),
         "evidence": pa.string(),
+        **dict.fromkeys(("area", "extent", "services", "cause", "status"), pa.string()),
         "covers": pa.int32(),  # The year that this row shows the list to cover, if any.
         "volume": pa.string(),  # Sheet and year: lists repeat a running shutdown in each year's volume.
     }
 )
 ELECTION_DAYS = pa.schema({"country": pa.string(), "day": pa.date32()})
+# #KeepItOn gives each of these a column of Yes or No.
+_FLAGGED_SERVICES = ("Facebook", "Twitter", "WhatsApp", "Instagram", "Telegram")
 _COUNTRY = ("country", "country_code", "CCs", "iso", "probe_cc", "cc", "country_name", "countries")
 INCIDENT_FORM = Form(
     required={"start": ("start_date", "start_time", "start_day", "start"), "country": _COUNTRY},
@@ -44,12 +47,20 @@ INCIDENT_FORM = Form(
         "updated": ("update_time",),
         "year": ("count_year", "year"),
         "evidence": ("title", "area_name", "area", "cause", "description"),
+        "area": ("area_name", "area"),
+        "extent": ("shutdown_extent", "full or service-based", "shutdown_type_group", "extent"),
+        "restriction": ("shutdown_type_new", "shutdown_type"),
+        "services": ("other_affected", "other_service_details (specify)", "service_details", "services"),
+        **{service: (f"{service}_affected",) for service in _FLAGGED_SERVICES},
+        "cause": ("actual_cause", "cause"),
+        "status": ("shutdown_status", "status"),
         "finding": ("event_type",),
         "asns": ("ASNs",),
         "keepiton": ("geo_scope",),
     },
 )
-_NO_END = re.compile(r"\W*(ongoing|on-going|unkn?own|present|open|n/?a|nat|nan|null|none|tbd)?\W*", re.I)
+_NOT_STATED = re.compile(r"\W*(unkn?own|n/?a|nat|nan|null|none|tbd)?\W*", re.I)
+_ONGOING = re.compile(r"\W*(ongoing|on-going|present|open)\W*", re.I)
 _EDITION_WORDS = re.compile(r"v?\d+|copy|of|final|new|old|latest|updated?|revised|edition|export")
 
 
@@ -123,17 +134,40 @@ def _countries(text: str) -> list[str]:
 
 def _incident(cells: Mapping[str, str], day: Day) -> Row:
     start = day(cells["start"])
-    end = None if _NO_END.fullmatch(cells["end"]) else day(cells["end"])
+    ongoing = _ONGOING.fullmatch(cells["end"])
+    end = day(cells["end"]) if _stated(cells["end"]) and not ongoing else None
     stated = re.fullmatch(r"(\d{4})(\.0)?", cells["year"])
     return {
         "start_day": start,
         "end_day": end if end and end >= start else None,
         "reported": day(cells["reported"]) if cells["reported"] else None,
         "updated": day(cells["updated"]) if cells["updated"] else None,
-        "evidence": " ".join(cells["evidence"].split()) or None,
+        **{name: _stated(cells[name]) for name in ("evidence", "area", "cause")},
+        "extent": _extent(cells),
+        "services": _services(cells),
+        "status": _stated(cells["status"]) or ("Ongoing" if ongoing else None),
         "year": int(stated[1]) if stated else start.year,
         "year_stated": bool(stated),
     }
+
+
+def _stated(text: str) -> str | None:
+    return None if _NOT_STATED.fullmatch(text) else " ".join(text.split())
+
+
+def _extent(cells: Mapping[str, str]) -> str | None:
+    """#KeepItOn says in a column apart that access was only slowed."""
+    extent = _stated(cells["extent"])
+    if cells["restriction"].lower() == "throttle":
+        return f"{extent}, throttled" if extent else "Throttled"
+    return extent
+
+
+def _services(cells: Mapping[str, str]) -> str | None:
+    flagged = [service for service in _FLAGGED_SERVICES if cells[service].lower() == "yes"]
+    others = (_stated(name.strip().removeprefix("and ")) for name in re.split("[,;]", cells["services"]))
+    named = [name for name in others if name and name.lower() not in ("yes", "no")]
+    return ", ".join(dict.fromkeys([*flagged, *named])) or None
 
 
 def _covered_years(rows: Iterable[Row]) -> set[int]:

@@ -17,7 +17,7 @@ from voidly_assets.evidence.plain import read_plain
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.settings.evidence import EvidenceSettings
 
-VERSION = 4
+VERSION = 5
 """Raise it when any reader would give other rows for the same file, so that cached rows are not reused."""
 
 

@@ -10,6 +10,7 @@ from voidly_assets.evidence.ooni import OONI, WEB
 from voidly_assets.evidence.sql import literal, select
 
 METHODS = ("dns", "http-diff", "http-failure", "tcp_ip")
+COMPARED_DAYS = "INTERVAL 28 DAYS"
 UNFILTERED = "filtered_by = ''"
 COUNTS_FOR_COUNTRY = f"(source != '{OONI}' OR test = '{WEB}' OR test IS NULL)"
 
@@ -43,7 +44,8 @@ def _once(evidence: DuckDBPyRelation, keys: str, where: str) -> str:
     """Counts for each key and test, from the best slicing that has them."""
     slicings = sorted(evidence.filter(where).project("slicing").distinct().fetchall()) or [(0,)]
     sums = _first_sums([f"slicing = {slicing}" for (slicing,) in slicings])
-    return f"SELECT {keys}, test, {sums} FROM evidence WHERE {where} GROUP BY ALL"
+    by_category = f"arg_min(category IS NOT NULL AND source = '{OONI}', slicing) AS by_category"
+    return f"SELECT {keys}, test, {sums}, {by_category} FROM evidence WHERE {where} GROUP BY ALL"
 
 
 def _first_sums(choices: Sequence[str]) -> str:
@@ -62,14 +64,18 @@ def _across_tests(evidence: DuckDBPyRelation, keys: str, where: str) -> str:
     with_web = f"SELECT country FROM by_test WHERE source = '{OONI}' AND test IS NOT NULL"
     return f"""
         WITH by_test AS MATERIALIZED ({_once(evidence, keys, f"({where}) AND {COUNTS_FOR_COUNTRY}")})
-        SELECT {keys}, {sums} FROM by_test
+        SELECT {keys}, {sums}, bool_or(by_category) AS by_category FROM by_test
         WHERE source != '{OONI}' OR test IS NOT NULL OR country NOT IN ({with_web}) GROUP BY ALL"""
 
 
 def country_days(evidence: DuckDBPyRelation, min_measurements: int) -> DuckDBPyRelation:
+    """A sum over categories weighs sites otherwise than a true total, so the step between them is no news."""
     query = f"""
-        SELECT *, if(measured >= {min_measurements}, blocked / measured, NULL) AS rate
-        FROM ({_across_tests(evidence, "source, country, day", UNFILTERED)}) ORDER BY source, country, day"""
+        SELECT *, if(measured >= {min_measurements} AND by_category = bool_and(by_category) OVER lately,
+            blocked / measured, NULL) AS rate
+        FROM ({_across_tests(evidence, "source, country, day", UNFILTERED)})
+        WINDOW lately AS (PARTITION BY source, country ORDER BY day RANGE {COMPARED_DAYS} PRECEDING)
+        ORDER BY source, country, day"""
     return select(evidence, "evidence", query)
 
 
@@ -115,7 +121,7 @@ def asn_days(evidence: DuckDBPyRelation) -> DuckDBPyRelation:
         WITH domains AS ({_across_tests(evidence, f"{keys}, domain", by_domain)}),
             whole AS ({_across_tests(evidence, keys, "asn > 0 AND filtered_by IN ('', 'asn')")}),
             named AS (SELECT {keys}, {_first_sums(["true"])} FROM domains GROUP BY ALL)
-        FROM domains
+        SELECT * EXCLUDE (by_category) FROM domains
         UNION ALL
         SELECT {keys}, NULL, whole.measured - coalesce(named.measured, 0) AS rest,
             least(greatest(whole.blocked - coalesce(named.blocked, 0), 0), rest)

@@ -1,7 +1,7 @@
 """Everything known by one day, as grids with a row per day and a column per country."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from voidly_assets.errors import Skipped
 from voidly_assets.settings import Settings
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE, ELECTIONS, SERIES_DAY
-from voidly_assets.tables.incidents import INCIDENTS
+from voidly_assets.tables.incidents import DETECTED, INCIDENTS, RETRACTIONS
 
 Grid: TypeAlias = pd.DataFrame
 DAY = pd.Timedelta(days=1)
@@ -39,6 +39,7 @@ def count_events(events: pd.DataFrame, time: str, like: Grid) -> Grid:
 
 def spanned(spans: pd.DataFrame, first: str, stop: str, like: Grid) -> Grid:
     """1 from each span's `first` day up to, not including, its `stop` day; a null one never comes."""
+    spans = spans[~(spans[stop] <= spans[first])]
     return (count_events(spans, first, like) - count_events(spans, stop, like)).cumsum().clip(0, 1)
 
 
@@ -66,6 +67,13 @@ class History:
     def country_day(self) -> pd.DataFrame:
         rows = self.read(COUNTRY_DAY)
         return rows[rows["source"] == self.settings.watch.source]
+
+    @cached_property
+    def everywhere(self) -> "History":
+        """The same with every country that was ever measured, unless the settings name the countries."""
+        if self.settings.watch.countries:
+            return self
+        return replace(self, countries=tuple(sorted(self.country_day["country"].unique())))
 
     @cached_property
     def days(self) -> pd.DatetimeIndex:
@@ -112,7 +120,15 @@ class History:
 
     @cached_property
     def detected(self) -> pd.DataFrame:
-        return self.incidents[self.incidents["origin"] == "detected"]
+        """Each spell for which something counted as an incident; `retracted_at` is null if it still does."""
+        standing = RETRACTIONS.conform(self.incidents[self.incidents["origin"] == DETECTED])
+        return pd.concat([standing, self.read(RETRACTIONS)], ignore_index=True)
+
+    @cached_property
+    def open_spells(self) -> pd.DataFrame:
+        """Those that were known while they lasted, each open from `known_at` up to `stop`."""
+        spells = self.detected.assign(stop=self.detected[["closed_at", "retracted_at"]].min(axis=1))
+        return spells[~(spells["stop"] <= spells["known_at"])]
 
     @cached_property
     def shutdowns(self) -> pd.DataFrame:
@@ -131,12 +147,12 @@ class History:
     @cached_property
     def in_incident(self) -> Grid:
         """1 while an incident was known to be open. Unlike its start and end, never revised."""
-        return spanned(self.detected, "known_at", "closed_at", self.rate)
+        return spanned(self.open_spells, "known_at", "stop", self.rate)
 
     @cached_property
     def new_incidents(self) -> Grid:
         """1 on the day an incident became known."""
-        return count_events(self.detected, "known_at", self.rate)
+        return count_events(self.open_spells, "known_at", self.rate)
 
 
 def remembered(derive: Callable[Arguments, Derived]) -> Callable[Arguments, Derived]:

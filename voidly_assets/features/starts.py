@@ -57,7 +57,7 @@ def start_features(starts: pd.DataFrame, known: Grid, elections: pd.DataFrame) -
 
 
 def incident_features(history: History, chain: pd.DataFrame) -> dict[str, Grid]:
-    record = start_features(history.detected, history.new_incidents, history.elections)
+    record = start_features(history.open_spells, history.new_incidents, history.elections)
     return {
         **record,
         "election_where_incidents_happen": record["election_this_week"]

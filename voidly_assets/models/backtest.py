@@ -14,6 +14,7 @@ from voidly_assets.models.baselines import BaseRate
 from voidly_assets.models.declaration import Classifier, Learner, Model
 from voidly_assets.models.parallel import run_all
 from voidly_assets.models.splits import WARM_UP
+from voidly_assets.models.targets import in_force
 from voidly_assets.models.thresholds import Thresholds, choose_thresholds
 from voidly_assets.tables.forecast import PREDICTIONS
 
@@ -24,6 +25,7 @@ SHUFFLED_TEST_SHARE = 0.2
 @dataclass(frozen=True)
 class Dataset:
     rows: pd.DataFrame
+    """Labels and features. A row is `covered` if the model has features for its country."""
     features: list[str]
 
     @cached_property
@@ -53,12 +55,13 @@ class Backtest:
 
 
 def assemble(model: Model, labels: pd.DataFrame, feature_tables: Sequence[pd.DataFrame]) -> Dataset:
-    rows, features = labels, list(model.label_inputs)
+    rows, features = labels.assign(covered=True), list(model.label_inputs)
     for table in feature_tables:
         names = [name for name in table.columns if name not in (*KEY, "feature_set")]
         if taken := set(names) & set(rows.columns):
             raise ValueError(f"features {sorted(taken)} share a name with a label column or another feature")
         rows, features = rows.merge(table[KEY + names], on=KEY, how="left"), features + names
+        rows["covered"] &= rows["country"].isin(table["country"].unique())
     return Dataset(rows, features)
 
 
@@ -114,6 +117,11 @@ def backtest(
 ) -> Backtest:
     data = Dataset(data.rows[data.rows["y"].notna()].astype({"y": np.int32}), data.features)
     day, known_at = data.rows["day"], data.rows["known_at"]
+    covered, is_current = data.rows["covered"].to_numpy(), data.rows["superseded_at"].isna().to_numpy()
+
+    def known_on(day: pd.Timestamp) -> np.ndarray:
+        return np.asarray(covered & in_force(data.rows, day))
+
     # Rolling folds, where they run, supply the holdout's threshold too.
     chooser = "rolling" if "rolling" in protocols else "holdout"
     wanted = splits["protocol"].isin(protocols) & (
@@ -121,20 +129,21 @@ def backtest(
     )
     folds = {
         (f.protocol, f.fold): (
-            (known_at <= f.test_start).to_numpy(),
+            known_on(f.test_start),
             f.test_start,
-            day.between(f.test_start, f.test_end).to_numpy(),
+            covered & is_current & day.between(f.test_start, f.test_end).to_numpy(),
         )
         for f in splits[wanted].itertuples()
     }
+    folds = {name: fold for name, fold in folds.items() if fold[2].any()}
     if not any(protocol == chooser and fold != WARM_UP for protocol, fold in folds):
         raise Skipped(f"{model.target.name} has no {chooser} fold with rows to train and test on")
     if "shuffled" in protocols:
         test = _stratified_test_rows(data.rows["y"].to_numpy(), seed)
-        folds["shuffled", 1] = (~test, known_at.max(), test)
+        folds["shuffled", 1] = (covered & is_current & ~test, known_at.max(), covered & is_current & test)
     jobs: list[tuple[np.ndarray, pd.Timestamp, np.ndarray | None]] = list(folds.values())
     if train_latest_on is not None:
-        jobs.append(((known_at <= train_latest_on).to_numpy(), train_latest_on, None))
+        jobs.append((known_on(train_latest_on), train_latest_on, None))
     results = run_all(_run_fold, [(model, data, *job) for job in jobs], heavy=bool(model.features))
 
     counts = [test.sum() for _, _, test in folds.values()]
@@ -161,7 +170,7 @@ def backtest(
     predictions = tested[tested["fold"] != WARM_UP]
     latest = None
     if train_latest_on is not None:
-        typical = data.rows[data.features].median().to_dict()
+        typical = data.rows.loc[covered, data.features].median().to_dict()
         latest = TrainedModel(results[-1], data.features, thresholds_on(train_latest_on), typical)
     return Backtest(predictions[PREDICTIONS.names].reset_index(drop=True), latest)
 

@@ -19,6 +19,7 @@ KNOWABLE = (
     "random_with_base_rate",
 )
 """All but `predict_yesterday`, whose label covers days that have not happened."""
+BASELINES = (*KNOWABLE, "predict_yesterday")
 
 
 class BaseRate(Learner):

@@ -13,6 +13,7 @@ from voidly_assets.models.atlas import FORECAST_V1, HONEST_FORECAST, atlas_model
 from voidly_assets.models.baselines import baselines
 from voidly_assets.models.declaration import ROLES, Model
 from voidly_assets.models.onset import ONSET_MODELS
+from voidly_assets.models.pooled import INCIDENT_POOLED
 from voidly_assets.models.spike import SPIKE_V2
 from voidly_assets.models.targets import Target
 from voidly_assets.settings import Settings
@@ -78,7 +79,7 @@ def _models_in(path: Path) -> list[Model]:
 
 def load_catalog(settings: Settings, data: Path) -> Catalog:
     custom = tuple(model for file in settings.run.model_files for model in _models_in(data / file))
-    catalog = Catalog((*atlas_models(settings.targets), SPIKE_V2, *ONSET_MODELS), custom)
+    catalog = Catalog((*atlas_models(settings.targets), INCIDENT_POOLED, SPIKE_V2, *ONSET_MODELS), custom)
     names = [model.name for model in (*catalog.models, *baselines(FORECAST_V1.target))]
     names += [f.name for f in {f for model in catalog.models for f in model.features}]
     names += catalog.targets

@@ -18,11 +18,11 @@ TRAINING_ROWS = 2_000
 
 def duration_features(history: History) -> dict[str, Grid]:
     """No calendar year: it tells how much follow-up an incident has had, and so whether it is censored."""
-    rate, detected = history.rate, history.detected
+    rate, detected = history.rate, history.open_spells
     volume = np.log1p(history.measured.fillna(0.0))
     return {
         "incident_age": run_length(history.in_incident),
-        "blackout": spanned(detected[detected["kind"] == "blackout"], "known_at", "closed_at", rate),
+        "blackout": spanned(detected[detected["kind"] == "blackout"], "known_at", "stop", rate),
         "rise_over_quarter": rate - trailing(rate, 90).median(),
         "rate_vs_peak": rate - trailing(rate, 14).max(),
         "spike_size": find_spikes(history).excess,

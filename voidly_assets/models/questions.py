@@ -2,60 +2,16 @@
 
 from functools import partial
 
-import numpy as np
-
-from voidly_assets.features.history import DAY, Grid, History, count_events, remembered, spanned
+from voidly_assets.features.history import History, count_events
 from voidly_assets.features.hourly import read_hours
 from voidly_assets.features.series import Series
 from voidly_assets.features.shutdowns import known_starts
 from voidly_assets.features.spikes import find_spikes
-from voidly_assets.features.windows import same_everywhere, shaped, trailing
+from voidly_assets.features.windows import same_everywhere, trailing
+from voidly_assets.models import incident_labels
 from voidly_assets.models.targets import Outcomes, Target, any_ahead
 
 HOURS_BETWEEN_FORECASTS = 3
-
-
-@remembered
-def _active(history: History) -> Grid:
-    """In hindsight, whether each day was part of an incident. An unmeasured calm day is unknown."""
-    spans = history.detected.assign(stop=history.detected["end_day"] + DAY)
-    active = spanned(spans, "start_day", "stop", history.rate)
-    return active.where((active == 1) | history.rate.notna())
-
-
-@remembered
-def _incident_within(days: int, history: History) -> Outcomes:
-    active, wait = _active(history), days + history.settings.detector.settle_days
-    return Outcomes(any_ahead(active, days), wait, history.in_incident, active)
-
-
-def _incident_on(lead: int, history: History) -> Outcomes:
-    active, wait = _active(history), lead + history.settings.detector.settle_days
-    return Outcomes(active.shift(-lead), wait, history.in_incident, active)
-
-
-def _onset(history: History) -> Outcomes:
-    active, known = _active(history), history.in_incident
-    starts = count_events(history.detected, "start_day", active).where(active.notna())
-    return Outcomes(
-        any_ahead(starts, 7), 7 + history.settings.detector.settle_days, known, active, known == 0
-    )
-
-
-def _still_active(history: History) -> Outcomes:
-    """Asked on each day of an open incident. It lasts until the day on which it is known to be over."""
-    known = history.in_incident
-    left, wait = np.full((2, *known.shape), np.nan)
-    for incident in history.detected[history.detected["country"].isin(known.columns)].itertuples():
-        first, stop = known.index.searchsorted([incident.known_at, incident.closed_at])
-        closed = incident.closed_at <= history.as_of
-        stop = stop if closed else len(known)
-        cells = slice(first, stop), known.columns.get_loc(incident.country)
-        left[cells] = np.arange(stop - first, 0, -1)
-        wait[cells] = left[cells] if closed else np.nan
-    days_left = shaped(left, known)
-    y = (days_left > 7).astype(float).where(known == 1)
-    return Outcomes(y, 7, known, known, known == 1, days_left, shaped(wait, known))
 
 
 def _spike(history: History) -> Outcomes:
@@ -90,12 +46,14 @@ def _disrupted_within(hours: int, history: History) -> Outcomes:
 
 def incident_within(days: int) -> Target:
     question = f"a detected incident is active in the next {days} days".replace("1 days", "day")
-    return Target(f"incident_{days}day", question, days, partial(_incident_within, days))
+    watched = partial(incident_labels.active_within, days)
+    outcomes = incident_labels.active_within_a_week_anywhere if days == 7 else watched
+    return Target(f"incident_{days}day", question, days, outcomes)
 
 
 def incident_on(lead: int) -> Target:
     question = f"a detected incident is active on day {lead} from now"
-    return Target(f"state_{lead}day", question, lead, partial(_incident_on, lead))
+    return Target(f"state_{lead}day", question, lead, partial(incident_labels.active_on, lead))
 
 
 def series_blocked(series: Series) -> Target:
@@ -111,11 +69,15 @@ def disrupted_within(hours: int) -> Target:
 
 INCIDENT_7DAY = incident_within(7)
 INCIDENT_TODAY = Target(
-    "incident_today", "today turns out to be part of an incident", 0, partial(_incident_on, 0)
+    "incident_today", "today turns out to be part of an incident", 0, partial(incident_labels.active_on, 0)
 )
-ONSET_7DAY = Target("onset_7day", "a detected incident starts in the next 7 days", 7, _onset)
+ONSET_7DAY = Target("onset_7day", "a detected incident starts in the next 7 days", 7, incident_labels.onset)
 STILL_ACTIVE_7DAY = Target(
-    "still_active_7day", "an open incident is still open in 7 days", 7, _still_active, is_duration=True
+    "still_active_7day",
+    "an open incident is still open in 7 days",
+    7,
+    incident_labels.still_active,
+    is_duration=True,
 )
 SPIKE_7DAY = Target("spike_7day", "the block rate spikes in the next 7 days", 7, _spike)
 SHUTDOWN_ONSET_7DAY = Target(

@@ -7,7 +7,6 @@ import pandas as pd
 
 from voidly_assets.models.boosting import MAX_BINS, thinned
 from voidly_assets.models.declaration import Learner
-from voidly_assets.models.splits import training_rows
 
 MOST_DEVIATIONS = 8
 VALIDATION_SHARE = 0.3
@@ -76,7 +75,7 @@ class Shrunk(Learner):
     def _choose_penalty(self, rows: pd.DataFrame, x: np.ndarray, target: np.ndarray) -> float:
         """By the log loss on the latest training days, of a fit on what was known before them."""
         start = rows["day"].quantile(1 - VALIDATION_SHARE)
-        earlier, later = training_rows(rows, start).index, rows.index[rows["day"] >= start]
+        earlier, later = rows.index[rows["known_at"] <= start], rows.index[rows["day"] >= start]
         counts = [(rows["y"][part] == label).sum() for part in (earlier, later) for label in (0, 1)]
         if min(counts) < MIN_VALIDATION_POSITIVES:
             return self.penalty

@@ -4,7 +4,7 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.history import DAY
-from voidly_assets.models.targets import Target
+from voidly_assets.models.targets import Target, current, in_force
 from voidly_assets.settings.forecast import BacktestSettings
 from voidly_assets.tables.forecast import SPLITS
 
@@ -14,15 +14,15 @@ WARM_UP = 0
 
 def training_rows(rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     """The labelled rows as they could be known on `day`."""
-    return rows[(rows["known_at"] <= day) & rows["y"].notna()]
+    return rows[in_force(rows, day) & rows["y"].notna()]
 
 
 def held_out_rows(rows: pd.DataFrame, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
-    return rows[rows["day"].between(start, end) & rows["y"].notna()]
+    return current(rows[rows["day"].between(start, end) & rows["y"].notna()])
 
 
 def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSettings) -> pd.DataFrame:
-    labelled = labels.loc[labels["y"].notna(), ["day", "known_at", "y"]]
+    labelled = labels.loc[labels["y"].notna(), ["day", "known_at", "superseded_at", "y"]]
     holdout, training = (
         (settings.hourly_holdout_days, settings.hourly_min_training_days)
         if target.hourly

@@ -11,9 +11,17 @@ from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import stack
 from voidly_assets.features.history import DAY, Grid, History
 from voidly_assets.features.windows import shaped, trailing
-from voidly_assets.tables.forecast import LABELS
+from voidly_assets.tables.forecast import SUPERSEDED_LABELS
 
 HARD_ONSET_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Version:
+    """`y` as it stood before each country's day in `until`."""
+
+    y: Grid
+    until: pd.Series
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Outcomes:
     outcome: Grid | None = None
     outcome_wait: Grid | None = None
     """Days until `outcome` was final, if not when `y` was; NaN while it is still open."""
+    earlier: tuple[Version, ...] = ()
+    """Oldest first, if `y` has been revised."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +61,13 @@ class Target:
         return self.horizon * DAY / (24 if self.hourly else 1)
 
     def labels(self, history: History) -> pd.DataFrame:
+        """Today's labels, then those that they superseded."""
         found = self.outcomes(history)
         per_day = 24 if self.hourly else 1
         # An hourly label may be used from the start of the day after it resolves.
         ready = (found.y.index + found.wait * DAY / per_day).normalize() + int(self.hourly) * DAY
         y = found.y.where(shaped((ready <= history.as_of)[:, None], found.y) == 1)
+        first_y, known_at, superseded = _revisions(found, ready.to_numpy().repeat(y.shape[1]))
         rows = stack(
             {
                 "y": y,
@@ -63,17 +75,19 @@ class Target:
                 "calm": found.under_way != 1,
                 "hard": trailing(found.happened, HARD_ONSET_DAYS * per_day).max() != 1,
                 "previous_y": found.y.shift(1).ffill(),
-                "known_y": found.y.shift(found.wait).ffill(),
+                "known_y": first_y.shift(found.wait).ffill(),
                 "outcome": shaped(np.nan, y) if found.outcome is None else found.outcome,
                 "outcome_wait": y * 0 + found.wait if found.outcome_wait is None else found.outcome_wait,
             }
         )
         rows = rows.assign(
             target=self.name,
-            known_at=ready.repeat(y.shape[1]),
+            known_at=known_at,
             outcome_known_at=rows["day"] + pd.to_timedelta(rows["outcome_wait"], unit="D").dt.as_unit("us"),
+            superseded_at=np.datetime64("NaT", "us"),
         ).astype({"calm": bool, "hard": bool})
-        return rows.loc[rows["asked"] == 1, LABELS.names].reset_index(drop=True)
+        rows = pd.concat([rows, *(rows.loc[old.index].assign(**old) for old in superseded)])
+        return rows.loc[rows["asked"] == 1, SUPERSEDED_LABELS.names].reset_index(drop=True)
 
     def among(self, name: str, countries: frozenset[str]) -> "Target":
         """The same question for some countries only, with baselines of its own."""
@@ -85,9 +99,32 @@ class Target:
         )
 
 
+def _revisions(found: Outcomes, ready: np.ndarray) -> tuple[Grid, np.ndarray, list[pd.DataFrame]]:
+    """Each label as it was first known, the day on which it took today's value, and the values between."""
+    grids = [*(version.y for version in found.earlier), found.y]
+    values = [grid[found.y.columns].to_numpy().ravel() for grid in grids]
+    first, known_at, superseded = values[0], ready, []
+    for version, before, after in zip(found.earlier, values, values[1:], strict=False):
+        until = np.tile(version.until[found.y.columns].to_numpy("datetime64[us]"), len(found.y))
+        revised = ~np.isclose(before, after, equal_nan=True) & (known_at < until)
+        was = pd.DataFrame({"y": before, "known_at": known_at, "superseded_at": until})
+        superseded.append(was[revised & np.isfinite(before)])
+        first, known_at = np.where(ready >= until, after, first), np.where(revised, until, known_at)
+    return shaped(first.reshape(found.y.shape), found.y), known_at, superseded
+
+
+def current(labels: pd.DataFrame) -> pd.DataFrame:
+    return labels[labels["superseded_at"].isna()]
+
+
+def in_force(labels: pd.DataFrame, day: pd.Timestamp) -> pd.Series:
+    """Whether each label was the known one on `day`."""
+    return (labels["known_at"] <= day) & ~(labels["superseded_at"] <= day)
+
+
 def _among(target: Target, name: str, countries: frozenset[str], history: History) -> Outcomes:
     found = target.outcomes(history)
-    inside = found.y.columns.isin(countries)
+    inside = found.y.columns.isin(countries.intersection(history.countries))
     if not inside.any():
         raise Skipped(f"no watched country is in {name}")
     return replace(found, y=found.y.loc[:, inside])

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from voidly_assets.benchmark.rows import METHOD, benchmark_row
-from voidly_assets.evaluation.scorecard import scorecards
+from voidly_assets.evaluation.scorecard import baselines_in, scorecards
 from voidly_assets.gate.explain import markdown_table
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.pipeline.inputs import scored
@@ -34,12 +34,9 @@ def steps(catalog: Catalog) -> list[Step]:
         rows, history = [], []
         for model in scored(run, models):
             target, (clean, detail) = model.target.name, audited(run, model)
-            baselines = {
-                b.name: cards[b.name, target]["holdout"]["all"] for b in catalog.baselines(model.target)
-            }
             cuts, leak = cards[model.name, target]["holdout"], detail if clean is False else None
             window = holdouts.loc[target, ["test_start", "test_end"]].to_dict()
-            row = benchmark_row(model, cuts, baselines, leak, run.settings.gate) | window
+            row = benchmark_row(model, cuts, baselines_in(cuts), leak, run.settings.gate) | window
             skill = row["lift_vs_strongest_knowable"]
             rows.append(row)
             history.append(

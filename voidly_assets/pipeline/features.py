@@ -12,11 +12,12 @@ from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet, Fitted
 from voidly_assets.features.history import watched_countries as choose_countries
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.splits import forward_splits
-from voidly_assets.pipeline.inputs import load_history
+from voidly_assets.models.targets import current
+from voidly_assets.pipeline.inputs import load_history, load_labels
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.evidence import COUNTRY_DAY
 from voidly_assets.tables.features import FEATURES, WATCHED_COUNTRIES
-from voidly_assets.tables.forecast import LABELS, OMISSIONS, SPLITS
+from voidly_assets.tables.forecast import LABELS, OMISSIONS, SPLITS, SUPERSEDED_LABELS
 
 LABEL_INPUTS = (*DAILY_INPUTS, "series_day", "curated_incidents", "country_hour", "ioda_signals")
 NO_OVERLAP = Check("no_overlap", "No training label covers a day after its fold starts.", blocking=True)
@@ -79,16 +80,22 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> 
 
 
 def _labels_step(catalog: Catalog) -> Step:
-    @step("features", deps=LABEL_INPUTS, tables=[LABELS, OMISSIONS], part=list(catalog.targets))
+    @step(
+        "features",
+        deps=LABEL_INPUTS,
+        tables=[LABELS, SUPERSEDED_LABELS, OMISSIONS],
+        part=list(catalog.targets),
+    )
     def labels(run: Run) -> Summary:
         history, rates = load_history(run), {}
         for name, target in catalog.targets.items():
-            rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
+            rows, omissions = pd.DataFrame(columns=SUPERSEDED_LABELS.names), list[tuple[str, str, str]]()
             with _noting_omission(name, omissions, name not in catalog.built_in_inputs):
                 rows = target.labels(history)
                 if rows["y"].notna().any():
-                    rates[f"positive_rate/{name}"] = float(rows["y"].mean())
-            run.store.write(LABELS, rows, name)
+                    rates[f"positive_rate/{name}"] = float(current(rows)["y"].mean())
+            run.store.write(LABELS, current(rows), name)
+            run.store.write(SUPERSEDED_LABELS, rows.dropna(subset="superseded_at"), name)
             run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), name)
         return Summary(metrics=rates)
 
@@ -109,7 +116,7 @@ def _split_step(catalog: Catalog) -> Step:
         for name, target in catalog.targets.items():
             if run.store.read(OMISSIONS, name).empty:
                 with _noting_omission(name, omissions, custom=False):
-                    folds.append(forward_splits(target, run.store.read(LABELS, name), run.settings.backtest))
+                    folds.append(forward_splits(target, load_labels(run, name), run.settings.backtest))
         run.store.write(SPLITS, pd.concat(folds) if folds else pd.DataFrame(), "splits")
         run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), "splits")
         overlapping = {

@@ -1,42 +1,71 @@
-"""Incidents: detected in the evidence, and set beside the curated lists."""
+"""Steps that say what is blocked, and what has just started."""
 
-import pandas as pd
+from functools import cache
 
-from voidly_assets.detection.detector import detect_incidents
+from voidly_assets.detection.detector import INCIDENT_TABLES, LEVEL_TABLES, Detector
 from voidly_assets.detection.score import score_detector
+from voidly_assets.gate.explain import markdown_table
 from voidly_assets.pipeline.step import Run, Step, Summary, step
-from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE, CURATED_INCIDENTS, SERIES_DAY
-from voidly_assets.tables.incidents import DETECTOR_SCORE, INCIDENTS
+from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE
+from voidly_assets.tables.incidents import (
+    ANOMALIES,
+    BLOCKING_LEVELS,
+    DETECTED,
+    DETECTOR_SCORE,
+    INCIDENTS,
+)
+
+SHOWN = 15
 
 
-def _watched_days(run: Run) -> pd.DataFrame:
-    days = run.store.read(COUNTRY_DAY)
-    return days[days["source"] == run.settings.watch.source]
+def _detector(run: Run) -> Detector:
+    return Detector(cache(run.store.read), run.as_of, run.settings)
 
 
-@step("evidence", deps=["country_day", "series_day", "curated_incidents"], tables=[INCIDENTS])
+@step("evidence", deps=["country_day", "series_day"], tables=LEVEL_TABLES)
+def blocking_levels(run: Run) -> Summary:
+    """How much is blocked in each country on each day, which topics, sites and apps, and since when."""
+    detector = _detector(run)
+    for table in LEVEL_TABLES:
+        run.store.write(table, detector.table(table))
+    today = run.store.relation(BLOCKING_LEVELS).filter(f"day = '{run.as_of}'")
+    highest = today.order("score DESC, country").project("country, level, coalesce(what, '')").limit(SHOWN)
+    return Summary(
+        dict(today.aggregate("level, count(*)").fetchall()),
+        {"most_blocked": markdown_table(("Country", "Level", "What"), highest.fetchall())},
+    )
+
+
+@step(
+    "evidence",
+    deps=["country_day", "series_day", "asn_day", "ioda_signals", "curated_incidents"],
+    tables=INCIDENT_TABLES,
+)
 def incidents(run: Run) -> Summary:
-    """Blocks and possible blackouts found in the evidence, beside the incidents of curated lists."""
-    series = run.store.read(SERIES_DAY)
-    detected = detect_incidents(_watched_days(run), series, run.as_of, run.settings.detector)
-    curated = run.store.read(CURATED_INCIDENTS)
-    rows = pd.concat([detected, curated]).sort_values(list(INCIDENTS.names), ignore_index=True)
-    run.store.write(INCIDENTS, rows)
+    """Incidents and anomalies in the evidence, as reviews leave them, and those of curated lists."""
+    detector = _detector(run)
+    for table in INCIDENT_TABLES:
+        run.store.write(table, detector.table(table))
+    found = run.store.relation(INCIDENTS)
+    detected = found.filter(f"origin = '{DETECTED}'")
+    newest = detected.order("known_at DESC, country").project("incident_id, grade, what").limit(SHOWN)
     return Summary(
         {
             "detected": len(detected),
-            "possible_blackouts": int((detected["kind"] == "blackout").sum()),
-            "open": int(detected["closed_at"].isna().sum()),
-            "curated": len(curated),
-        }
+            "open": len(detected.filter("closed_at IS NULL")),
+            "anomalies": len(run.store.relation(ANOMALIES)),
+            "curated": len(found) - len(detected),
+        },
+        {"newest": markdown_table(("Incident", "Grade", "What"), newest.fetchall())},
     )
 
 
 @step("evidence", deps=["incidents", "country_day", "curated_incidents"], tables=[DETECTOR_SCORE])
 def detector_score(run: Run) -> Summary:
     """The detector against each curated shutdown list, beside what chance would give."""
-    found, coverage = run.store.read(INCIDENTS), run.store.read(CURATED_COVERAGE)
-    score = score_detector(found, _watched_days(run), coverage, run.as_of, run.settings.detector)
+    found, coverage, days = map(run.store.read, (INCIDENTS, CURATED_COVERAGE, COUNTRY_DAY))
+    days = days[days["source"] == run.settings.watch.source]
+    score = score_detector(found, days, coverage, run.as_of, run.settings.detector)
     run.store.write(DETECTOR_SCORE, score)
     return Summary(
         {
@@ -47,4 +76,4 @@ def detector_score(run: Run) -> Summary:
     )
 
 
-STEPS: list[Step] = [incidents, detector_score]
+STEPS: list[Step] = [blocking_levels, incidents, detector_score]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import cache, lru_cache
 
+import numpy as np
 import pandas as pd
 
 from voidly_assets.features.history import History
@@ -14,7 +15,7 @@ from voidly_assets.settings import Settings
 from voidly_assets.store import Store
 from voidly_assets.tables import evidence, incidents, tables_in
 from voidly_assets.tables.features import WATCHED_COUNTRIES
-from voidly_assets.tables.forecast import MODEL_RUNS, PREDICTIONS, SPLITS
+from voidly_assets.tables.forecast import LABELS, MODEL_RUNS, PREDICTIONS, SPLITS, SUPERSEDED_LABELS
 
 HISTORY_TABLES = (*tables_in(evidence), *tables_in(incidents), WATCHED_COUNTRIES)
 
@@ -43,6 +44,12 @@ def baselines_part(target: Target) -> str:
 
 def scored(run: Run, models: Iterable[Model]) -> list[Model]:
     return [m for m in models if (run.store.read(MODEL_RUNS, m.name)["status"] == "scored").all()]
+
+
+def load_labels(run: Run, target: str) -> pd.DataFrame:
+    """Today's, then those that they superseded."""
+    today = run.store.read(LABELS, target).assign(superseded_at=np.datetime64("NaT", "us"))
+    return pd.concat([today, run.store.read(SUPERSEDED_LABELS, target)], ignore_index=True)
 
 
 def load_splits(run: Run, target: Target) -> pd.DataFrame:

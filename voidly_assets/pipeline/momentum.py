@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from voidly_assets.evaluation.scorecard import label_dynamics, scorecards
+from voidly_assets.evaluation.scorecard import baselines_in, label_dynamics, scorecards
 from voidly_assets.features.momentum import family_of
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.models.atlas import FORECAST_V1, FORECAST_V2
-from voidly_assets.models.baselines import baselines
 from voidly_assets.pipeline.gate import decision_asset
 from voidly_assets.pipeline.inputs import scored
 from voidly_assets.pipeline.sidecar import publish
@@ -42,7 +41,6 @@ def forecast_v2_sidecars(run: Run) -> Summary:
         return {name: cards[name][protocol][cut] for name in names}
 
     models = [model.name for model in PAIR]
-    everyone = models + [baseline.name for baseline in baselines(TARGET)]
     # Once v2 is champion, it is v1 that challenges.
     today = [
         e for e in ledger.entries(TARGET.name) if e["as_of"] == str(run.as_of) and e["verdict"] != "rollback"
@@ -51,7 +49,10 @@ def forecast_v2_sidecars(run: Run) -> Summary:
         (e for e in today if e["challenger"] in models), key=lambda e: (e["challenger"], e["sequence"])
     )
     decision = ledger.get(latest["decision_id"])
-    forward = {protocol: figures(protocol, "all", everyone) for protocol in ("holdout", "rolling")}
+    forward = {
+        protocol: figures(protocol, "all", models) | baselines_in(cards[FORECAST_V2.name][protocol])
+        for protocol in ("holdout", "rolling")
+    }
     publish(
         run, MOMENTUM_GATE, {"target": TARGET.name, **{f: decision[f] for f in DECISION_FIELDS}, **forward}
     )

@@ -6,11 +6,16 @@ import pandas as pd
 
 from voidly_assets.errors import InputError
 from voidly_assets.features.declaration import END_OF_DAY
-from voidly_assets.models.atlas import TRAJECTORY
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.gate.reigns import reign_on
+from voidly_assets.models.atlas import FORECAST_V1, TRAJECTORY
 from voidly_assets.models.backtest import TrainedModel, assemble, predict, raise_to_floor
 from voidly_assets.models.catalog import Catalog
+from voidly_assets.models.coherence import reconciled, reconciled_paths
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.drivers import drivers
+from voidly_assets.models.pooled import INCIDENT_POOLED
+from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.models.storage import load_model
 from voidly_assets.models.trajectory import Trajectory
 from voidly_assets.pipeline.inputs import scored
@@ -27,12 +32,10 @@ def _todays_inputs(run: Run, model: Model, as_of: date) -> pd.DataFrame:
     def today(table: Table, part: str) -> pd.DataFrame:
         return run.store.relation(table, part).filter(f"day = '{as_of}' AND hour = {END_OF_DAY}").df()
 
-    labels = today(LABELS, model.target.name)
-    return (
-        assemble(model, labels, [today(FEATURES, f.name) for f in model.features]).inputs
-        if len(labels)
-        else labels
-    )
+    if (labels := today(LABELS, model.target.name)).empty:
+        return labels
+    data = assemble(model, labels, [today(FEATURES, features.name) for features in model.features])
+    return data.inputs[data.rows["covered"]]
 
 
 def _forecast(model: Model, trained: TrainedModel, inputs: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +51,12 @@ def _forecast(model: Model, trained: TrainedModel, inputs: pd.DataFrame) -> pd.D
 def steps(catalog: Catalog) -> list[Step]:
     @step(
         "uncertainty",
-        deps=["labels", "onset_skill", *(features.asset_name for features in catalog.feature_sets.values())],
+        deps=[
+            "labels",
+            "onset_skill",
+            "champions",
+            *(features.asset_name for features in catalog.feature_sets.values()),
+        ],
         tables=[LATEST_PREDICTIONS, TRAJECTORIES],
         kinds=["xgboost", "scikitlearn"],
         checks=[ALL_PREDICTED],
@@ -76,7 +84,19 @@ def steps(catalog: Catalog) -> list[Step]:
             found[model.name] = rows if shorter is None else raise_to_floor(rows, shorter, ["country"])
             if model is TRAJECTORY[0] and isinstance(trained.learner, Trajectory):
                 paths = trained.learner.path(inputs)
-        store.write(LATEST_PREDICTIONS, pd.concat(found.values()) if found else pd.DataFrame())
+        latest = pd.DataFrame()
+        if found:
+            latest = pd.concat(found.values(), ignore_index=True).rename(columns={"p": "own_p"})
+            champion = reign_on(Ledger(store).entries(INCIDENT_7DAY.name), FORECAST_V1.name, as_of).model
+            answers = latest[latest["model"].isin([champion, INCIDENT_POOLED.name])]
+            week = (
+                answers.sort_values("model", key=lambda model: model != champion)
+                .groupby("country")["own_p"]
+                .first()
+            )
+            latest = reconciled(latest, week)
+            paths = reconciled_paths(paths, latest, week) if len(paths) else paths
+        store.write(LATEST_PREDICTIONS, latest)
         store.write(TRAJECTORIES, paths)
         return Summary(
             {"models": len(found)}, findings={ALL_PREDICTED.name: Finding(not faults, "; ".join(faults))}

@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 from voidly_assets.files import read_json, replacing
-from voidly_assets.folder import open_folder
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
@@ -12,8 +11,6 @@ from voidly_assets.publish import names
 from voidly_assets.publish.decisions import publish_entries
 from voidly_assets.publish.folder import remove_others
 from voidly_assets.publish.forecasts import forecasts_document
-from voidly_assets.settings import load_settings
-from voidly_assets.store import Store
 from voidly_assets.tables.asn import ASN_SCORES
 
 
@@ -41,7 +38,7 @@ def api_documents(run: Run) -> Summary:
     "publish",
     deps=[
         *("api_documents", "forecast_v2_sidecars", "baseline_benchmark", "uncertainty"),
-        *("country_day", "incidents", "detector_score"),
+        *("country_day", "blocking_levels", "incidents", "detector_score"),
     ],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],
@@ -61,8 +58,7 @@ def republish(data: Path) -> None:
 
     The caller holds the folder's write lock.
     """
-    store, folder = Store(data, data), open_folder(data)
-    if (store.published / names.FORECASTS).exists():
-        run = Run(store, load_settings(data), folder.inbox_of(data), folder.simulated)
+    run = Run.of(data)
+    if (run.store.published / names.FORECASTS).exists():
         for publishing in STEPS:
             publishing.run(run)

@@ -11,7 +11,7 @@ from voidly_assets.evaluation.scope import LEAKS, placebo_summary, scope_sentenc
 from voidly_assets.evaluation.scorecard import label_dynamics, scorecards
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
-from voidly_assets.pipeline.inputs import load_history, scored
+from voidly_assets.pipeline.inputs import load_history, load_labels, scored
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.publish import names
@@ -51,7 +51,7 @@ def _audit_step(catalog: Catalog) -> Step:
         read = run.store.read
         subjects = [Subject("features", f.name, partial(read, FEATURES, f.name), f.rows) for f in sets]
         subjects += [
-            Subject("labels", n, partial(read, LABELS, n), t.labels) for n, t in catalog.targets.items()
+            Subject("labels", n, partial(load_labels, run, n), t.labels) for n, t in catalog.targets.items()
         ]
         results = audit(load_history(run), subjects)
         run.store.write(LEAKAGE_AUDIT, results)

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from voidly_assets.errors import InputError, Skipped
-from voidly_assets.settings import Settings
+from voidly_assets.folder import open_folder
+from voidly_assets.settings import Settings, load_settings
 from voidly_assets.store import WHOLE, Store
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import AS_OF
@@ -34,6 +35,12 @@ class Run:
     latest_as_of: date | None = None
     """Set by a schedule: the day before its tick. Evidence that ends sooner ends the run sooner."""
     run_id: str = ""
+
+    @classmethod
+    def of(cls, data: Path) -> Run:
+        """In a folder as it stands."""
+        folder = open_folder(data)
+        return cls(Store(data, data), load_settings(data), folder.inbox_of(data), folder.simulated)
 
     @property
     def as_of(self) -> date:

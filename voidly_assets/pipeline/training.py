@@ -10,12 +10,11 @@ from voidly_assets.models.backtest import assemble, backtest, raise_to_floor
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.storage import model_path, save_model
-from voidly_assets.pipeline.inputs import baselines_part, load_predictions, load_splits
+from voidly_assets.pipeline.inputs import baselines_part, load_labels, load_predictions, load_splits
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import (
     FEATURE_GAIN,
-    LABELS,
     MODEL_RUNS,
     OMISSIONS,
     PREDICTIONS,
@@ -34,7 +33,7 @@ def _baselines_step(catalog: Catalog) -> Step:
     def baselines(run: Run) -> None:
         """The six published baselines and `persistence`, for every target, on the models' own rows."""
         for target, part in zip(catalog.targets.values(), parts, strict=True):
-            labels, splits = run.store.read(LABELS, target.name), load_splits(run, target)
+            labels, splits = load_labels(run, target.name), load_splits(run, target)
             predictions, scores = [], []
             try:
                 for baseline in catalog.baselines(target):
@@ -55,7 +54,7 @@ def _train(run: Run, model: Model) -> dict[str, float]:
     for name, status, reason in store.read(OMISSIONS).itertuples(index=False):
         if name in model.inputs:
             raise Skipped(reason) if status == "skipped" else ValueError(reason)
-    labels = store.read(LABELS, target.name)
+    labels = load_labels(run, target.name)
     data = assemble(model, labels, [store.read(FEATURES, features.name) for features in model.features])
     splits, seed = load_splits(run, target), run.settings.backtest.seed
     result = backtest(model, data, splits, model.protocols, seed, pd.Timestamp(run.as_of))

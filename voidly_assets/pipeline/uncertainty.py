@@ -55,12 +55,14 @@ def _watched(run: Run) -> set[str]:
 def _five_models(run: Run) -> tuple[list[str], pd.DataFrame, list[str]]:
     """Their names, champion first; their log; and the countries to score.
 
-    A country that falls silent stops being watched, so one that was ever forecast stays, unless the
+    A country that falls silent stops being watched, so one that ever was stays, unless the
     settings name the countries.
     """
     models = [_champions(run)[INCIDENT_7DAY.name], *BESIDE_CHAMPION]
     logged = ForecastLog(run.store, run.as_of).read(models)
-    former = () if run.settings.watch.countries else logged["country"].unique()
+    former = (
+        () if run.settings.watch.countries else logged.loc[logged["model"] != models[0], "country"].unique()
+    )
     return models, logged, sorted(_watched(run).union(former))
 
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 
 from voidly_assets.countries import country_name
 from voidly_assets.models.atlas import CLASSIFIER_V3_3, FORECAST_V1, MULTI_HORIZON, TRAJECTORY
+from voidly_assets.models.pooled import INCIDENT_POOLED
+from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.publish.folder import Document, records
 from voidly_assets.store import Store
 from voidly_assets.tables.features import WATCHED_COUNTRIES
@@ -82,6 +84,8 @@ def forecasts_document(store: Store, skill: Document) -> Document:
 
     def country(code: str) -> Document:
         held = {target: latest[champion["model"]].get(code) for target, champion in champions.items()}
+        # Where the champion does not reach, the model that pools all countries answers.
+        held[INCIDENT_7DAY.name] = held[INCIDENT_7DAY.name] or latest[INCIDENT_POOLED.name].get(code)
         first_day = latest[TRAJECTORY[0].name].get(code)
         return {
             "country": code,
@@ -92,7 +96,9 @@ def forecasts_document(store: Store, skill: Document) -> Document:
             "trajectory": first_day and {"days": paths[code], "drivers": first_day["drivers"]},
         }
 
-    codes = watched.union(*(latest[champion["model"]] for champion in champions.values()))
+    codes = watched.union(
+        latest[INCIDENT_POOLED.name], *(latest[champion["model"]] for champion in champions.values())
+    )
     return {
         "seven_day_target": FORECAST_V1.target.name,
         "champions": champions,

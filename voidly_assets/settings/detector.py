@@ -1,4 +1,4 @@
-"""Thresholds of the incident detector."""
+"""Thresholds of the blocking levels and the incident detector."""
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -23,13 +23,19 @@ class DetectorSettings(Section):
         *("GRP", "COMT", "MMED", "NEWS", "POLR", "HUMR", "ANON"),
         *("whatsapp", "telegram", "signal", "facebook_messenger"),
     )
-    """Site categories and tests that censors go for in a crisis."""
+    """Site categories and tests that censors go for in a crisis. Only these, and domains, make incidents."""
     one_day_rise: Share = 0.25
-    """A rise that opens an incident without a second alarm, if it also has twice the deviations."""
+    """A rise that needs no second alarm, if it also has twice the deviations."""
+    min_excess: PositiveInt = 100
+    """Blocked measurements beyond the usual that make a rise an incident without a second witness."""
+    surge: float = Field(default=2.0, gt=1)
+    """Times its usual volume at which a country's volunteers are plainly reacting to something."""
+    record_years: PositiveInt = 5
+    """For how long a listed shutdown counts as a record of censoring."""
     settle_days: int = Field(default=3, ge=2, le=7)
-    """Two alarms within this many days open an incident, and this many days without a sign close it."""
+    """Two alarms within this many days count as repeated, and this many days without a sign are an end."""
     max_days: int = Field(default=28, ge=7)
-    """Days after which a block that stays is the new normal, and its incident ends."""
+    """Days after which a block that stays is standing blocking, and its incident ends."""
     min_countries: int = Field(default=4, ge=2)
     """Countries that must rise together before it can be a worldwide fault."""
     worldwide_share: Share = 0.25
@@ -46,3 +52,7 @@ class DetectorSettings(Section):
     """Days after which silence is taken as missing data rather than a blackout."""
     match_days: PositiveInt = 3
     """How far from a listed shutdown's start a detected incident may start and still match it."""
+    level_half_life_days: PositiveInt = 42
+    """Age at which a day counts half in the blocking levels."""
+    level_min_share: Share = 0.06
+    """Share of a topic's tests, beyond false anomalies, that must be blocked for it to be named."""

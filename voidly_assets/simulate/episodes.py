@@ -9,7 +9,8 @@ from voidly_assets.settings.demo import DemoSettings
 from voidly_assets.settings.forecast import TargetSettings
 from voidly_assets.simulate.places import Places
 
-CATEGORIES = ("NEWS", "GRP", "MMED", "HUMR", "POLR", "ANON", "COMT", "CULTR")
+TARGETED = ("NEWS", "GRP", "MMED", "HUMR", "POLR", "ANON", "COMT")
+CATEGORIES = (*TARGETED, "CULTR", "PUBH", "PORN", "GMB")
 DOMAINS = TargetSettings().domains
 PLATFORMS = TargetSettings().platforms
 METHODS = ("dns", "tcp_ip", "http-failure", "http-diff")
@@ -99,7 +100,7 @@ def _episode(rng: np.random.Generator, place: int, start: int, cause: str, days:
     strength = rng.uniform(0.35, 0.9)
     # Harsher blocks last longer, which gives a duration model something to learn.
     days = days or int(np.clip(rng.lognormal(np.log(6.5 * strength), 0.7), 1, 45).round())
-    targets = some(CATEGORIES, 1, 4), some(DOMAINS, 0, 3), some(PLATFORMS, 0, 3), some(METHODS, 1, 1)
+    targets = some(TARGETED, 1, 4), some(DOMAINS, 0, 3), some(PLATFORMS, 0, 3), some(METHODS, 1, 1)
     return Episode(place, start, days, cause, strength, *targets)
 
 
@@ -114,7 +115,7 @@ def _sweeps(settings: DemoSettings, places: Places, rng: np.random.Generator) ->
     for latest in range(settings.days - 7, 4, -SWEEP_EVERY_DAYS):
         place, start = int(rng.choice(candidates)), latest - int(rng.integers(4))
         days, strength = int(rng.integers(2, 5)), rng.uniform(0.4, 0.7)
-        yield Episode(place, start, days, "sweep", strength, CATEGORIES, DOMAINS, PLATFORMS, METHODS)
+        yield Episode(place, start, days, "sweep", strength, TARGETED, DOMAINS, PLATFORMS, METHODS)
 
 
 def _by_calendar(

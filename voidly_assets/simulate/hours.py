@@ -20,7 +20,7 @@ class Hours:
     counts: Counts
     """Place × day × hour × outcome; each day's hours sum to its web total."""
     offline: NDArray[np.bool_]
-    """Place × hour."""
+    """Place × hour, for the whole history."""
     signals: dict[str, Floats]
     """Place × hour, NaN where IODA has a gap."""
 
@@ -42,7 +42,7 @@ def draw_hours(
         values = (500 + level * places.volume[:, None]) * np.exp(noise * wander(rng, offline.shape, 0.8))
         values *= np.where(offline, 0.15, 1)
         signals[name] = np.where(rng.random(offline.shape) < 0.003, np.nan, values.round(1))
-    return Hours(counts, offline, signals)
+    return Hours(counts, np.c_[blackout[:, :-days].repeat(24, axis=1), offline], signals)
 
 
 def _curfews(

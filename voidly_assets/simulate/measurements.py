@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from voidly_assets.settings.demo import DemoSettings
 from voidly_assets.simulate.episodes import CATEGORIES, DOMAINS, METHODS, PLATFORMS, Plot
 from voidly_assets.simulate.places import Places
+from voidly_assets.simulate.volunteers import BROKEN, STOPPED, Mishap
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
@@ -23,7 +24,9 @@ BLOCKING_TYPES = (*METHODS, "")
 # A site is one watched domain, or the rest of a category.
 SITES = (*CATEGORIES, *DOMAINS)
 SITE_CATEGORIES = (*CATEGORIES, "GRP", "GRP", "MMED", "NEWS", "CULTR")
-SITE_SHARES = np.array([0.24, 0.1, 0.08, 0.13, 0.08, 0.12, 0.09, 0.085, *[0.015] * len(DOMAINS)])
+SITE_SHARES = np.array(
+    [0.19, 0.09, 0.07, 0.1, 0.07, 0.09, 0.08, 0.1, 0.075, 0.03, 0.03, *[0.015] * len(DOMAINS)]
+)
 BLOCKED_OUTRIGHT = 0.9
 
 
@@ -36,7 +39,12 @@ class Measurements:
 
 
 def measure(
-    settings: DemoSettings, places: Places, plot: Plot, fault: slice, rng: np.random.Generator
+    settings: DemoSettings,
+    places: Places,
+    plot: Plot,
+    fault: slice,
+    mishaps: list[Mishap],
+    rng: np.random.Generator,
 ) -> Measurements:
     shape = (len(places.codes), settings.days)
     memory = 0.75 if settings.predictable else 0.0
@@ -55,6 +63,14 @@ def measure(
     sites[..., SITES.index("ANON")] += 0.05 * tension
     tests[..., TESTS.index("psiphon")] += 0.12 * tension
     tests[:, fault, TESTS.index(FAULTY_TEST)] = 0.97
+    for mishap in mishaps:
+        during = mishap.place, mishap.span
+        if mishap.kind == STOPPED:
+            volume[during] = 0
+        else:
+            failing = mishap.share * np.isin(SITE_CATEGORIES, mishap.categories)
+            sites[during] += (1 - sites[during]) * failing
+            tests[during] += (1 - tests[during]) * mishap.share * (mishap.kind == BROKEN)
 
     web = _outcomes(volume[..., None] * _tested_mix(settings, rng), sites, noise, 0.3, rng)
     use = np.where(np.isin(TESTS, ("tor", "psiphon", "torsf")), 1 + 1.5 * tension[..., None], 1)
@@ -103,6 +119,7 @@ def _blocks(
     sites, tests, methods = (np.zeros((*shape, len(names))) for names in (SITES, TESTS, METHODS))
     for place in np.flatnonzero(places.standing):
         share: Floats = (rng.random(len(SITES)) < 0.25) * rng.uniform(0.1, 0.6, len(SITES))
+        share *= ~np.isin(SITES, ("CULTR", "PUBH"))
         share[len(CATEGORIES) :] = (rng.random(len(DOMAINS)) < 0.12) * BLOCKED_OUTRIGHT
         sites[place] = share
         tests[place] = (rng.random(len(TESTS)) < 0.1) * BLOCKED_OUTRIGHT

@@ -35,15 +35,16 @@ def ioda_series(world: World, place: int) -> Rows:
 
 
 def ioda_events(world: World) -> Rows:
-    """One event per outage and signal, as IODA reports them."""
+    """One event per outage and signal, as IODA reports them. They reach further back than its signals."""
     offline = world.hours.offline
+    first_hour = _first_hour(world) - HOUR * (offline.shape[1] - 24 * world.hours.counts.shape[1])
     edges = np.diff(offline.astype(int), prepend=0, append=0)
     starts, stops = np.argwhere(edges == 1).tolist(), np.argwhere(edges == -1).tolist()
     return [
         {
             "location": f"country/{world.countries[place]}",
             "location_name": country_name(world.countries[place]),
-            "start": _first_hour(world) + HOUR * start,
+            "start": first_hour + HOUR * start,
             "duration": HOUR * (stop - start),
             "datasource": signal,
             "method": "median",
@@ -105,14 +106,18 @@ def shutdown_list(world: World) -> pd.DataFrame:
             start = int(np.clip(episode.start + rng.choice([-1, 0, 0, 0, 1]), 0, days - 1))
             end = max(start, episode.span.stop - 1)
             closed = end < days and rng.random() < 0.75
-            rows.append(
-                (world.countries[episode.place], world.day(start), world.day(end) if closed else None)
-            )
+            extent = "Full network" if episode.blackout else "Service-based"
+            days_listed = world.day(start), world.day(end) if closed else None
+            services = ", ".join(name.replace("_", " ").title() for name in episode.platforms)
+            rows.append((world.countries[episode.place], *days_listed, extent, services, "Nationwide"))
     # Local shutdowns, which no national count shows.
     for place in rng.choice(world.places.censors, len(rows) // 8):
         day = world.day(int(rng.integers(days)))
-        rows.append((world.countries[place], day, day))
-    return pd.DataFrame(sorted(rows, key=lambda row: row[1]), columns=["country", "start_date", "end_date"])
+        rows.append((world.countries[place], day, day, "Full network", "", "One province"))
+    return pd.DataFrame(
+        sorted(rows, key=lambda row: row[1]),
+        columns=["country", "start_date", "end_date", "extent", "services", "area"],
+    )
 
 
 def election_list(world: World) -> pd.DataFrame:

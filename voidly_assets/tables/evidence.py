@@ -1,6 +1,6 @@
 """Tables from raw files to country-days."""
 
-from voidly_assets.tables.declaration import BLOCKED, COUNTRY, DAY, MEASURED, Column, Table
+from voidly_assets.tables.declaration import BLOCKED, COUNTRY, DAY, IN_ADVANCE, MEASURED, Column, Table
 
 SOURCE = Column("source", "VARCHAR", "Who measured: `ooni`, `censored_planet`, …")
 HOUR = Column("hour", "TIMESTAMP", "Start of the UTC hour")
@@ -51,6 +51,7 @@ EVIDENCE = Table(
         BLOCKED,
         Column("inconclusive", "BIGINT", "Measured, but neither as expected nor blocked", nullable=True),
     ),
+    known_at="day",
 )
 COUNTRY_DAY = Table(
     "country_day",
@@ -61,9 +62,20 @@ COUNTRY_DAY = Table(
         DAY,
         MEASURED,
         BLOCKED,
-        Column("rate", "DOUBLE", "Blocked share; null with too few measurements", nullable=True),
+        Column(
+            "rate",
+            "DOUBLE",
+            "Blocked share; null with too few measurements, or if `by_category` soon after true totals",
+            nullable=True,
+        ),
+        Column(
+            "by_category",
+            "BOOLEAN",
+            "Summed over OONI's categories, which count a measurement once for each list with its site",
+        ),
     ),
     key=("source", "country", "day"),
+    known_at="day",
 )
 SERIES_DAY = Table(
     "series_day",
@@ -77,9 +89,14 @@ SERIES_DAY = Table(
         BLOCKED,
     ),
     key=("country", "day", "dimension", "name"),
+    known_at="day",
 )
 COUNTRY_HOUR = Table(
-    "country_hour", "Hourly OONI counts.", (COUNTRY, HOUR, MEASURED, BLOCKED), key=("country", "hour")
+    "country_hour",
+    "Hourly OONI counts.",
+    (COUNTRY, HOUR, MEASURED, BLOCKED),
+    key=("country", "hour"),
+    known_at="hour",
 )
 IODA_SIGNALS = Table(
     "ioda_signals",
@@ -91,6 +108,7 @@ IODA_SIGNALS = Table(
         Column("value", "DOUBLE", "Mean level"),
     ),
     key=("country", "hour", "signal"),
+    known_at="hour",
 )
 IODA_EVENTS = Table(
     "ioda_events",
@@ -100,9 +118,15 @@ IODA_EVENTS = Table(
         Column("signal", "VARCHAR", "IODA data source, such as `bgp`"),
         Column("method", "VARCHAR", "IODA's detection method"),
         Column("start_time", "TIMESTAMP", "When it began"),
-        Column("end_time", "TIMESTAMP", "When it ended, or the last moment known if it was still open"),
+        Column(
+            "end_time",
+            "TIMESTAMP",
+            "When it ended, or the last moment known if it was still open",
+            known_at="end_time",
+        ),
     ),
     key=("country", "signal", "method", "start_time"),
+    known_at="start_time",
 )
 ASN_DAY = Table(
     "asn_day",
@@ -116,7 +140,22 @@ ASN_DAY = Table(
         MEASURED,
         BLOCKED,
     ),
+    known_at="day",
 )
+AS_LISTED = (
+    Column("area", "VARCHAR", "Where, in the list's words", nullable=True),
+    Column("extent", "VARCHAR", "The list's own, such as `Full network` or `Service-based`", nullable=True),
+    Column("services", "VARCHAR", "The apps and sites that the list names, comma-separated", nullable=True),
+    Column("cause", "VARCHAR", "The cause that the list gives", nullable=True),
+    Column(
+        "status",
+        "VARCHAR",
+        "The list's own, such as `Ongoing` or `Ended`",
+        nullable=True,
+        known_at="end_known_at",
+    ),
+)
+
 CURATED_INCIDENTS = Table(
     "curated_incidents",
     "Incidents from curated lists, each once.",
@@ -124,18 +163,28 @@ CURATED_INCIDENTS = Table(
         Column("origin", "VARCHAR", "The list's name"),
         COUNTRY,
         Column("start_day", "DATE", "First day"),
-        Column("end_day", "DATE", "Last day, if known by the as-of day", nullable=True),
+        Column(
+            "end_day", "DATE", "Last day, if known by the as-of day", nullable=True, known_at="end_known_at"
+        ),
+        Column("end_known_at", "DATE", "When that could be known", nullable=True, known_at="end_known_at"),
         Column("known_at", "DATE", "First day on which it could be known"),
         Column("kind", "VARCHAR", "`shutdown`, or `report` for an OONI finding"),
         Column("evidence", "VARCHAR", "The list's title, area or cause", nullable=True),
+        *AS_LISTED,
     ),
+    known_at="known_at",
 )
 CURATED_COVERAGE = Table(
     "curated_coverage",
     "The years that each shutdown list covers. Outside them, no entry does not mean no shutdown.",
     (Column("origin", "VARCHAR", "The list's name"), Column("year", "INTEGER", "A calendar year")),
     key=("origin", "year"),
+    known_at=IN_ADVANCE,
 )
 ELECTIONS = Table(
-    "elections", "National election days, future ones included.", (COUNTRY, DAY), key=("country", "day")
+    "elections",
+    "National election days, future ones included.",
+    (COUNTRY, DAY),
+    key=("country", "day"),
+    known_at=IN_ADVANCE,
 )

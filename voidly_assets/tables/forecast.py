@@ -30,6 +30,13 @@ LABELS = Table(
     ),
     key=("target", "day", "hour", "country"),
 )
+SUPERSEDED_LABELS = Table(
+    "superseded_labels",
+    "Labels that a review or a late promotion has revised. A fold trains on those in force on its day.",
+    (*LABELS.columns, Column("superseded_at", "DATE", "The day of the revision")),
+    key=(*LABELS.key, "known_at"),
+)
+
 SPLITS = Table(
     "splits",
     "Forward folds. Each trains on the labels known by its first test day. Fold 0 only sets thresholds.",
@@ -128,6 +135,7 @@ LATEST_PREDICTIONS = Table(
         DAY,
         COUNTRY,
         P,
+        Column("own_p", "DOUBLE", "The model's own, before it was made to agree with the 7-day champion"),
         THRESHOLD,
         Column("trained_as_of", "DATE", "The model was trained on the labels known by this day"),
         Column("drivers", "VARCHAR", "JSON: the largest `feature`, `value`, `effect` and `method`"),

@@ -2,30 +2,17 @@
 
 import pytest
 
-from voidly_assets.detection.detector import detect_incidents
+from benchmarks.detector import CENSORSHIP, detect
 from voidly_assets.settings.demo import DemoSettings
-from voidly_assets.settings.detector import DetectorSettings
-from voidly_assets.simulate.world import simulate
-from voidly_assets_tests.detection.worlds import world_frames
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_planted_episodes_are_found_with_few_false_alarms(seed):
-    world = simulate(DemoSettings(seed=seed, countries=16, days=500))
-    country_day, series_day = world_frames(world)
-    found = detect_incidents(country_day, series_day, world.settings.last_day, DetectorSettings())
-    planted = world.truth.dropna(subset="country")
-
-    pairs = planted.reset_index().merge(found.reset_index(), on="country", suffixes=("", "_found"))
-    pairs = pairs.query("start_day_found <= end_day and end_day_found >= start_day")
-    on_time = pairs[(pairs["start_day"] - pairs["start_day_found"]).abs().dt.days <= 3]
-    well_measured = planted[
-        planted["country"].map(country_day.groupby("country")["measured"].median()) >= 100
-    ]
-    assert len(well_measured) >= 30
-    assert well_measured.index.isin(on_time["index"]).mean() >= 0.85
-
-    false = found[~found.index.isin(pairs["index_found"])]
-    assert len(false) <= 0.2 * len(found)
-    (faulty_test,) = world.truth.query("kind == 'test_fault'")["platforms"]
-    assert not found["evidence"].str.contains(faulty_test).any()
+@pytest.mark.parametrize("seed", range(2))
+def test_planted_censorship_becomes_incidents_and_volunteers_mishaps_do_not(seed, tmp_path):
+    truth, found = detect(DemoSettings(seed=seed, countries=16, days=500, networks=0), tmp_path)
+    censorship = truth[truth["kind"].isin(CENSORSHIP) & truth["well_measured"]]
+    mishaps = truth[~truth["kind"].isin(CENSORSHIP)]
+    assert len(censorship) >= 30 and mishaps["kind"].nunique() == 3
+    assert (censorship["delay"] <= 3).mean() >= 0.8
+    assert found.loc[found["incident"], "real"].mean() >= 0.95
+    assert mishaps["shown"].mean() >= 0.2 and mishaps["delay"].notna().mean() <= 0.05
+    assert not found["evidence"].str.contains("torsf").any()

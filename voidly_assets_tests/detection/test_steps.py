@@ -2,29 +2,26 @@ import pandas as pd
 import pytest
 
 from voidly_assets.pipeline.incidents import detector_score, incidents
-from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY, CURATED_COVERAGE, CURATED_INCIDENTS, SERIES_DAY
+from voidly_assets.tables import evidence, tables_in
 from voidly_assets.tables.incidents import DETECTOR_SCORE, INCIDENTS
 from voidly_assets_tests.detection.worlds import GRP, Plain, day
 from voidly_assets_tests.support import scratch_run
 
 
-def prepared(folder, listed, source="ooni", year=2030):
+def prepared(folder, listed, source="ooni", year=2020):
     """100 days with incidents in NA from day 40 and BR from day 70, and a list of shutdown starts."""
     world = Plain(days=100)
     world.rate[40:45, GRP, 0] = world.rate[70:75, GRP, 1] = 0.8
-    country_day, series_day = world.frames()
+    tables = world.tables()
+    tables["country_day"]["source"] = source
+    tables["series_day"] = tables["series_day"][: None if source == "ooni" else 0]
+    tables["as_of"] = pd.DataFrame({"as_of": [day(99)]})
+    tables["curated_coverage"] = pd.DataFrame({"origin": ["list"], "year": [year]})
     curated = pd.DataFrame([(code, day(start)) for code, start in listed], columns=["country", "start_day"])
+    tables["curated_incidents"] = curated.assign(origin="list", known_at=day(99), kind="shutdown")
     run = scratch_run(folder)
-    run.store.write(AS_OF, pd.DataFrame({"as_of": [day(99)]}))
-    run.store.write(
-        COUNTRY_DAY, country_day.assign(source=source, rate=country_day.eval("blocked / measured"))
-    )
-    run.store.write(SERIES_DAY, series_day if source == "ooni" else series_day[:0])
-    run.store.write(CURATED_COVERAGE, pd.DataFrame({"origin": ["list"], "year": [year]}))
-    run.store.write(
-        CURATED_INCIDENTS,
-        curated.assign(origin="list", end_day=pd.NaT, known_at=day(99), kind="shutdown", evidence=None),
-    )
+    for table in tables_in(evidence):
+        run.store.write(table, table.conform(tables.get(table.name, pd.DataFrame())))
     incidents.run(run)
     return run
 
@@ -47,7 +44,7 @@ def test_recall_of_nothing_is_undefined(tmp_path):
 
 
 def test_a_list_of_other_years_scores_nothing(tmp_path):
-    assert "no shutdown list covers" in detector_score.run(prepared(tmp_path, [], year=2029)).skipped
+    assert "no shutdown list covers" in detector_score.run(prepared(tmp_path, [], year=2019)).skipped
 
 
 def test_without_the_watched_source_only_curated_incidents_remain(tmp_path):

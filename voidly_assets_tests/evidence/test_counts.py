@@ -177,7 +177,7 @@ def test_censored_planet_drops_invalid_tests_and_controls(tmp_path):
     outcomes = [("❔dial/timeout", 10), ("✅match", 5), ("❗\ufe0fread/tcp.reset", 5)]
     inbox.put("censored_planet/a.json", dashboard(*outcomes))
     inbox.put("censored_planet/b.json", dashboard(("✅match", 99), domain="CONTROL")).build("country_day")
-    assert inbox.rows("country_day") == [("censored_planet", "CI", DAY, 10, 5, 0.5)]
+    assert inbox.rows("country_day") == [("censored_planet", "CI", DAY, 10, 5, 0.5, False)]
 
 
 def test_censored_planet_adds_identical_rows_and_batches_of_domains(inbox):
@@ -205,4 +205,21 @@ def test_hyperquack_lines_count_once_each_on_their_utc_day(inbox):
     lines = [shared | {"response": retries, "anomaly": a, "controls_failed": c} for a, c in flags]
     assert inbox.put("censored_planet/a.json", "\n".join(map(json.dumps, lines))).totals() == [
         ("CN", DAY, 2, 1)
+    ]
+
+
+def test_a_sum_over_categories_is_no_rate_beside_true_totals(tmp_path):
+    header = "source,country,day,test,measured,blocked\n"
+    inbox = Inbox(tmp_path).put("evidence/a.csv", header + "ooni,AE,2022-03-01,web_connectivity,100,12\n")
+    rows = [
+        f"AE,{day},{code},80,0,0,300"
+        for day in ("2022-03-01", "2022-03-02", "2022-05-01")
+        for code in ("NEWS", "GRP")
+    ]
+    header = "probe_cc,day,category_code,anomaly_count,confirmed_count,failure_count,measurement_count"
+    inbox.put("ooni/by_category.csv", "\n".join([header, *rows, ""])).build("country_day")
+    assert inbox.rows("country_day", "measured, round(rate, 2), by_category") == [
+        (100, 0.12, False),
+        (600, None, True),
+        (600, 0.27, True),
     ]

@@ -2,6 +2,8 @@ from datetime import date
 
 import pytest
 
+from voidly_assets.detection.listed import listed_incidents
+from voidly_assets.tables.evidence import CURATED_INCIDENTS
 from voidly_assets_tests.evidence.inboxes import Inbox, read
 
 HEADER = "country,start_date,end_date,area\n"
@@ -101,3 +103,30 @@ def test_elections_merge_calendars_and_keep_the_future(tmp_path):
     inbox.put("elections/wikidata.json", {"head": {}, "results": {"bindings": [binding, binding]}})
     inbox.put("elections/mine.csv", "Country;Date\nNamibia;27.11.2024\nIran;18.06.2061\n").build("elections")
     assert inbox.rows("elections") == [("IR", "2061-06-18"), ("NA", "2024-11-27")]
+
+
+@pytest.mark.parametrize(
+    ("entry", "what"),
+    [
+        ("Service-based,Shutdown,Yes,Grindr; and Signal", "Twitter, Grindr, Signal blocked (Nationwide)"),
+        ("Service-based,Throttle,Yes,N/A", "Twitter slowed (Nationwide)"),
+        ("Service-based,Shutdown,No,", "Some services blocked (Nationwide)"),
+        ("Full network,Shutdown,Yes,", "Internet cut off (Nationwide)"),
+        ('"Full network, Service-based",Shutdown,No,TikTok', "Internet cut off; TikTok blocked (Nationwide)"),
+        (",,,", "Listed shutdown (Nationwide)"),
+    ],
+)
+def test_only_a_cut_of_the_network_is_called_one(tmp_path, entry, what):
+    header = "country,start_date,area_name,shutdown_extent,shutdown_type,twitter_affected,other_affected"
+    inbox = built(tmp_path, a=f"{header}\nTR,2020-02-27,Nationwide,{entry}\n")
+    assert list(listed_incidents(inbox.run.store.read(CURATED_INCIDENTS))["what"]) == [what]
+
+
+def test_a_status_does_not_tell_of_an_end_that_was_yet_to_come(tmp_path):
+    rows = "IR,2020-01-01,2020-01-05,Ended,Exams\nNA,2020-01-01,2020-06-20,Ended,\nTR,2020-01-01,Ongoing,,\n"
+    inbox = built(tmp_path, date(2020, 3, 1), a="country,start_date,end_date,status,cause\n" + rows)
+    assert inbox.rows("curated_incidents", "status, cause") == [
+        ("Ended", "Exams"),
+        ("Ongoing", None),
+        ("Ongoing", None),
+    ]

@@ -65,6 +65,7 @@ def test_benchmark_filters(api):
     rows = get(api, BENCHMARK)["rows"]
     assert {row["model_id"] for row in get(api, BENCHMARK, family="forecast")["rows"]} == {
         "forecast_v1",
+        "incident_pooled",
         "forecast_v2_momentum",
     }
     for barely in (True, False):

@@ -49,20 +49,22 @@ def heading(tab):
 
 def test_a_reader_walks_from_the_overview_to_a_country_and_a_decision(browser, demo_copy):
     store, day = Store(demo_copy, demo_copy), pd.Timestamp("2025-12-30")
-    known = {"country": "NA", "start_day": day, "end_day": day, "known_at": day}
+    known = {"country": "NA", "start_day": day, "end_day": day, "known_at": day, "grade": "likely"}
     planted = [
-        known | {"origin": "detected", "kind": "blocking", "evidence": f"domain {MARKUP}"},
-        known | {"origin": MARKUP, "kind": "report", "evidence": f"Title {MARKUP}"},
+        known | {"origin": "detected", "kind": "blocking", "what": f"domain {MARKUP}"},
+        known | {"origin": MARKUP, "kind": "report", "what": f"Title {MARKUP}"},
     ]
     store.write(INCIDENTS, pd.concat([store.read(INCIDENTS), pd.DataFrame(planted)]))
     republish(demo_copy)
     folder = report(demo_copy).as_uri()
     with watched_tab(browser, folder) as tab:
         tab.goto(f"{folder}/index.html")
-        assert "week ahead" in heading(tab)
+        assert "What is blocked" in heading(tab)
         tab.get_by_role("link", name="Namibia").first.click()
         assert heading(tab) == "Namibia"
-        assert all(f"{start} {MARKUP}" in tab.inner_text("main") for start in ("domain", "Title", "By"))
+        assert all(
+            f"{start} {MARKUP}" in tab.inner_text("main") for start in ("domain", "Title", "Listed by")
+        )
         assert tab.locator("img, script").count() == 0
         assert tab.get_by_role("img", name="looked blocked").first.bounding_box()["width"] > PHONE / 2
         tab.click("nav >> text=Decisions")
@@ -90,7 +92,7 @@ def served(demo):
 def test_the_served_report_and_api_docs_ask_no_other_host(browser, served):
     with watched_tab(browser, served) as tab:
         tab.goto(served)
-        assert "week ahead" in heading(tab)
+        assert "What is blocked" in heading(tab)
         tab.goto(f"{served}/docs")
         assert heading(tab) == "Voidly assets API"
         assert tab.locator("section").count() == len(

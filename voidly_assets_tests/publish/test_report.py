@@ -22,7 +22,7 @@ CHAMPIONS_FORECASTS = "FROM latest_predictions JOIN champions USING (model, targ
 
 def test_every_page_says_simulated_and_every_link_stays_inside(demo):
     found = pages(demo)
-    assert len(found) == 5 + len(query(demo, "FROM watched_countries")) + len(query(demo, "FROM decisions"))
+    assert len(found) == 5 + 12 + len(query(demo, "FROM decisions"))
     for path, html in found.items():
         assert "<b>Simulated data.</b>" in html, path
         assert not re.search(r"<script|\bsrc=|url\(|\bnan\b|\bNone\b(?!:| detected)", html), path
@@ -66,7 +66,7 @@ def test_a_rollback_reaches_the_report_and_the_api(demo_copy):
     assert "No forecast: no model has earned" in page(demo_copy, "index")
     assert "onset_7day" not in get(api, "/v1/forecast/IR/7day")["other_targets"]
 
-    roll_back(store, "incident_7day", "drift")
+    roll_back(store, "incident_7day", "drift", to="forecast_v1")
     republish(demo_copy)
     assert get(api, "/v1/forecast/IR/7day")["model_version"] == "forecast_v1"
     assert broken_links(demo_copy) == []

@@ -48,7 +48,7 @@ def _each_day(trajectory: Document | None) -> list[Document]:
 def seven_day_forecast(cc: CountryCode, shelf: Published) -> Document:
     """The champion's chance of a detected incident in the next 7 days, and the chance on each day.
 
-    A detected incident is a run of unusual measurements, not confirmed censorship.
+    Only likely and confirmed incidents count. Standing blocking is a level, not an incident.
     """
     today = shelf.read(names.FORECASTS)
     country, target = country_in(today, cc), today["seven_day_target"]

@@ -17,7 +17,7 @@ from voidly_assets.store import Store
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.evidence import COUNTRY_DAY, REJECTED_FILES
-from voidly_assets.tables.incidents import DETECTED, DETECTOR_SCORE, INCIDENTS
+from voidly_assets.tables.incidents import ANOMALIES, BLOCKING_LEVELS, DETECTED, DETECTOR_SCORE, INCIDENTS
 
 TOP_NETWORKS, TOP_COUNTRIES = 25, 10
 
@@ -72,6 +72,7 @@ def _context(store: Store, settings: Settings) -> Document:
     today = read_json(published / names.FORECASTS)
     uncertainty = read_if_published(published / names.UNCERTAINTY)
     incidents = records(store.relation(INCIDENTS).order("start_day DESC, origin, kind, evidence, end_day"))
+    levels = store.relation(BLOCKING_LEVELS).filter(f"day = '{today['as_of']}'")
     networks = store.relation(ASN_SCORES).filter("basis <> 'unmeasured'").order("score DESC, asn")
     return {
         "root": "",
@@ -89,6 +90,8 @@ def _context(store: Store, settings: Settings) -> Document:
         "open_incidents": {
             i["country"]: i for i in incidents if i["origin"] == DETECTED and not i["closed_at"]
         },
+        "anomalies": _grouped(records(store.relation(ANOMALIES).order("start_day DESC")), "country"),
+        "levels": {row["country"]: row for row in records(levels.order("score DESC, country"))},
         "weeks": _grouped(records(store.relation(BENCHMARK_HISTORY).order("as_of")), "model"),
         "networks": records(networks.limit(TOP_NETWORKS)),
         "detector": records(store.relation(DETECTOR_SCORE)),

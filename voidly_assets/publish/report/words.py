@@ -20,10 +20,6 @@ PLAIN_NAMES = {
     "over_predicting": "Lately too high",
     "insufficient_data": "Too little data",
     "rollback": "Restored by rollback",
-    "blocking": "Unusual measurements",
-    "blackout": "Measurements stopped",
-    "shutdown": "Listed shutdown",
-    "report": "Listed report",
     "ooni": "OONI",
     "censored_planet": "Censored Planet",
 }
