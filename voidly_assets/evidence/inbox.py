@@ -66,8 +66,10 @@ def keep(
     check_size(status.st_size, settings, "max_file_mb")
     fingerprint = _fingerprint(path, status)
     sha256 = hashes.get(fingerprint) or file_hash(file)
-    if not store.raw_file(sha256).exists():
-        with replacing(store.raw_file(sha256)) as partial:
+    copy = store.raw_file(sha256)
+    is_whole = copy.exists() and copy.stat().st_size == status.st_size
+    if not is_whole or (fingerprint not in hashes and file_hash(copy) != sha256):
+        with replacing(copy) as partial:
             shutil.copyfile(file, partial)
             if _fingerprint(path, file.stat()) != fingerprint:
                 raise Unreadable("it changed while it was being read: the next run will take it")

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +19,7 @@ from voidly_assets.evidence.inbox import FOLDERS, RawFile, keep, misplaced, offe
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.readers import READERS, VERSION, read_file
 from voidly_assets.evidence.sql import literal
-from voidly_assets.files import read_json, replacing, write_json
+from voidly_assets.files import file_hash, read_json, replacing, write_json
 from voidly_assets.settings.evidence import EvidenceSettings
 from voidly_assets.store import Store
 from voidly_assets.tables.evidence import RAW_FILES
@@ -46,13 +47,15 @@ class Intake:
 
 
 class Cache:
-    """One folder's rows, a Parquet file for each raw file. Anything missing is read again from `raw/`."""
+    """One folder's rows, a Parquet file for each raw file. What is missing or cut short is read again."""
 
     def __init__(self, store: Store, settings: EvidenceSettings, folder: str) -> None:
         self.store, self.settings, self.folder = store, settings, folder
         self.place = store.data / "cache" / folder
         self._index = self.place / "index.json"
-        self._saved = read_json(self._index) if self._index.exists() else {"hashes": {}, "results": {}}
+        self._saved: dict[str, Any] = {"hashes": {}, "results": {}}
+        with suppress(FileNotFoundError, ValueError):
+            self._saved = read_json(self._index)
         self.hashes: dict[str, str] = dict(self._saved["hashes"])
         self._results: dict[str, dict[str, Any]] = dict(self._saved["results"])
         read_with = settings.model_dump_json(include={"date_order", "max_unpacked_mb", "max_document_mb"})
@@ -88,17 +91,27 @@ class Cache:
 
     def _holds(self, file: RawFile) -> bool:
         result = self._results.get(self._key(file))
-        return result is not None and (not result["rows"] or self.rows_file(file).exists())
+        return result is not None and result.get("bytes") == self._size(file)
+
+    def _size(self, file: RawFile) -> int:
+        return self.rows_file(file).stat().st_size if self.rows_file(file).exists() else 0
 
     def _read(self, file: RawFile) -> None:
         content = self.store.raw_file(file.sha256)
-        if not content.exists():
-            raise InputError(f"the kept copy of {file.path} is gone: materialize raw_{self.folder} again")
+        if not content.exists() or file_hash(content) != file.sha256:
+            self._index.unlink(missing_ok=True)  # So that the next intake looks at every copy again.
+            raise InputError(
+                f"the kept copy of {file.path} is gone or altered: materialize raw_{self.folder} again"
+            )
         rows, problems = read_file(self.folder, content, file.path, self.settings)
         if len(rows):
             with replacing(self.rows_file(file)) as partial:
                 pq.write_table(rows, partial, **_PARQUET)
-        self._results[self._key(file)] = {"rows": len(rows), "problems": [asdict(p) for p in problems]}
+        self._results[self._key(file)] = {
+            "rows": len(rows),
+            "bytes": self._size(file),
+            "problems": [asdict(p) for p in problems],
+        }
 
 
 def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) -> Intake:

@@ -133,3 +133,18 @@ def test_a_given_day_cuts_the_tables(tmp_path, option):
 def test_nothing_usable_is_an_error_that_names_the_causes(inbox):
     with pytest.raises(InputError, match=r"(?s)no usable evidence.*cut\.csv, line 3: the row is cut off"):
         inbox.put(f"{WEB}/cut.csv", GOOD + "TR,2022").build("evidence")
+
+
+@pytest.mark.parametrize("damaged", ["raw/*/*", "cache/ooni/*.parquet", "cache/ooni/index.json"])
+@pytest.mark.parametrize("cache_deleted", [False, True])
+def test_a_copy_or_cache_file_that_is_cut_short_is_made_again(tmp_path, damaged, cache_deleted):
+    rows = "".join(f"IR,2022-01-0{day},1,0,0,9\n" for day in range(1, 5))
+    header = "probe_cc,day,anomaly_count,confirmed_count,failure_count,measurement_count\n"
+    inbox = Inbox(tmp_path).put("ooni/a.csv", header + rows)
+    before, (file,) = inbox.totals(), tmp_path.glob(damaged)
+    whole = file.read_bytes()
+    file.write_bytes(whole[: -len("IR,2022-01-04,1,0,0,9\n")])
+    if cache_deleted:
+        shutil.rmtree(tmp_path / "cache")
+    assert inbox.totals() == before and len(before) == 4
+    assert file.read_bytes() == whole

@@ -42,7 +42,9 @@ def test_everything_loads_and_no_measurement_is_counted_twice(tmp_path):
     )
     series = run.store.read(SERIES_DAY).groupby("dimension")["name"].nunique()
     assert series.to_dict() == {"category": 11, "domain": 5, "method": 4, "test": 8}
-    assert len(pd.read_csv(tmp_path / "planted_truth.csv")) == len(world.plot.episodes) + len(world.mishaps) + 1
+    assert (
+        len(pd.read_csv(tmp_path / "planted_truth.csv")) == len(world.plot.episodes) + len(world.mishaps) + 1
+    )
 
 
 def test_a_graph_too_small_to_draw_is_refused():
