@@ -1,1 +1,3 @@
 """Censorship forecasts, and whether to believe them."""
+
+__version__ = "0.2.0"

@@ -3,16 +3,22 @@
 import csv
 import logging
 import sys
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from voidly_assets import __version__
 from voidly_assets.errors import InputError
-from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, claim_folder, open_folder, writing
+from voidly_assets.files import plain
+from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, FORMAT, open_folder
 
 if TYPE_CHECKING:
+    from voidly_assets.pipeline.step import Run
     from voidly_assets.store import Store
 
 SIMULATED = "Simulated data: these figures say nothing about the world."
@@ -40,6 +46,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands)
+@click.version_option(__version__, prog_name="voidly")
 def main() -> None:
     """Censorship forecasts, and whether to believe them."""
     log = logging.getLogger("voidly")
@@ -48,13 +55,33 @@ def main() -> None:
 
 
 def _open(data: Path) -> "Store":
+    """A data folder, or a trial's workspace."""
     from voidly_assets.store import Store
 
-    if open_folder(data).simulated:
-        click.echo(SIMULATED, err=True)
-    elif not (data / "folder.json").exists():
+    folder = open_folder(data)
+    if not (data / "folder.json").exists() and not (data / "records").exists():
         raise InputError(f"{data} holds no run yet: start with `voidly run`, or name another with --data")
-    return Store(data, data)
+    if folder.format < FORMAT:
+        from voidly_assets.pipeline.migration import migrate
+
+        migrate(data)
+    if folder.simulated:
+        click.echo(SIMULATED, err=True)
+    return Store.at(data.resolve())
+
+
+@contextmanager
+def _recording(data: Path, then_refresh: str) -> Iterator["Run"]:
+    """For a person's entry in the records, which the tables and the report then follow."""
+    from voidly_assets.pipeline.execution import refresh
+    from voidly_assets.pipeline.graph import all_steps
+    from voidly_assets.pipeline.runs import Request, holding, plan
+
+    _open(data)
+    with holding(data, Request()):
+        yield (run := plan(data, Request()))
+        if obstacle := refresh(all_steps(run.settings, data), run, then_refresh):
+            click.echo(obstacle)
 
 
 def _print_decisions(store: "Store", as_of: date | None = None) -> None:
@@ -69,15 +96,15 @@ def _print_decisions(store: "Store", as_of: date | None = None) -> None:
 
 
 def _print_champions(store: "Store", day: date | None = None) -> None:
+    from voidly_assets.gate.champions import champion_on
     from voidly_assets.gate.ledger import Ledger
-    from voidly_assets.gate.reigns import reign_on
-    from voidly_assets.models.catalog import first_champion
-    from voidly_assets.tables.gate import CHAMPIONS
+    from voidly_assets.tables.asn import TARGET as NETWORKS
 
-    for target, *_ in store.relation(CHAMPIONS).fetchall():
-        reign = reign_on(Ledger(store).entries(target), first_champion(target), day)
-        how = f"since {reign.since}, by {reign.decision_id}" if reign.since else "by default"
-        click.echo(f"Champion of {target}: {reign.model} ({how})")
+    ledger = Ledger(store)
+    for target in sorted({entry["target"] for entry in ledger.entries()} - {NETWORKS}):
+        champion = champion_on(ledger, target, day)
+        how = f"since {champion.since}, by {champion.decision_id}" if champion.decision_id else "by default"
+        click.echo(f"Champion of {target}: {champion.model} ({how})")
 
 
 def _print_results(store: "Store") -> None:
@@ -87,11 +114,26 @@ def _print_results(store: "Store") -> None:
     skipped = store.relation(MODEL_RUNS).filter("status = 'skipped'")
     for reason, models in skipped.aggregate("reason, list(model ORDER BY model)").order("reason").fetchall():
         click.echo(f"Skipped {', '.join(models)}: {reason}")
-    for (as_of,) in store.relation(AS_OF).fetchall():
+    for as_of, _ in store.relation(AS_OF).fetchall():
         _print_decisions(store, as_of)
         _print_champions(store)
     if (report := store.published / "report" / "index.html").exists():
         click.echo(f"\nReport: {report.resolve()}")
+
+
+def _settings_to_try(assignments: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    tried: dict[str, dict[str, Any]] = {}
+    for assignment in assignments:
+        name, _, text = assignment.partition("=")
+        section, _, key = name.strip().partition(".")
+        if not (key and text):
+            raise click.BadParameter(f"{assignment!r} is not SECTION.KEY=VALUE", param_hint="--set")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except ValueError:
+            value = text
+        tried.setdefault(section, {})[key] = plain(value) if isinstance(value, date) else value
+    return tried
 
 
 @main.command()
@@ -101,30 +143,60 @@ def _print_results(store: "Store") -> None:
     "--inbox", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Read files here."
 )
 @click.option("--live", is_flag=True, help="Fetch from the public services first.")
-@click.option("--as-of", type=DAY, help="Use nothing later. [default: the last complete day of evidence]")
+@click.option(
+    "--as-of",
+    type=DAY,
+    help="Use nothing later. A day before the one that the folder has reached makes the run a trial. "
+    "[default: the last complete day of evidence]",
+)
+@click.option("--set", "tried", multiple=True, metavar="SECTION.KEY=VALUE", help="Try a setting, in a trial.")
 @click.option("--select", help="A Dagster asset selection, such as '*forecast_v1' or 'group:evidence'.")
 def run(
-    data: Path, demo: bool, inbox: Path | None, live: bool, as_of: datetime | None, select: str | None
+    data: Path,
+    demo: bool,
+    inbox: Path | None,
+    live: bool,
+    as_of: datetime | None,
+    tried: tuple[str, ...],
+    select: str | None,
 ) -> None:
     """Materialize the assets through Dagster."""
     from voidly_assets.definitions.launch import launch
-    from voidly_assets.pipeline.demo import ensure_demo
-    from voidly_assets.settings import load_settings
+    from voidly_assets.pipeline.runs import Request, holding
+    from voidly_assets.pipeline.start import NotStarted, has_source
 
     if demo + bool(inbox) + live > 1:
         raise click.UsageError("choose one of --demo, --inbox and --live")
-    with writing(data):
-        settings = load_settings(data)
-        claim_folder(data, demo, inbox, live)
-        if demo:
-            ensure_demo(data, settings.demo)
-        result = launch(data, select, as_of and as_of.date())
-        click.echo(f"\nMaterialized {len(result.materialized)} assets in {data}")
+    request = Request(demo, live, inbox, as_of and as_of.date(), settings=_settings_to_try(tried))
+    with holding(data, request):
+        if not has_source(data):
+            raise NotStarted(open_folder(data).inbox_of(data))
+        result = launch(data, select, request)
+        if result.trial:
+            click.echo(
+                f"\nThis was a trial, and changed nothing official. Read it with --data {result.trial}"
+            )
+        elif result.materialized:
+            click.echo(f"\nMaterialized {len(result.materialized)} assets in {data}")
         for warning in result.warnings:
             click.echo(f"Warning from {warning}")
         if result.errors:
             raise InputError("\n".join(result.errors))
-        _print_results(_open(data))
+        _print_results(_open(result.trial or data))
+
+
+@main.command()
+@data_option
+def check(data: Path) -> None:
+    """Verify the records and the raw files. Exits 0 only if they are whole."""
+    from voidly_assets.pipeline.check import check as find_damage
+
+    store = _open(data)
+    if problems := find_damage(store):
+        raise InputError("\n".join(problems))
+    click.echo(
+        f"The records are whole: {len(store.journal.files()):,} files, and every raw file that they name."
+    )
 
 
 @main.command()
@@ -141,7 +213,7 @@ def sql(data: Path, query: str) -> None:
     tables = [table for table in all_tables() if table.name in lowered]
     about_tables = not tables or any(word in lowered for word in ("information_schema", "duckdb_", "show"))
     try:
-        result = store.connect(all_tables() if about_tables else tables).execute(query)
+        result = store.query(query, all_tables() if about_tables else tables)
         out = csv.writer(sys.stdout, lineterminator="\n")
         out.writerow(column for column, *_ in result.description or ())
         while rows := result.fetchmany(10_000):
@@ -166,7 +238,7 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
     store = _open(data)
     ledger = Ledger(store)
     if decision_id:
-        click.echo(words.explain(ledger, ledger.get(decision_id), every_file=True))
+        click.echo(words.explain(ledger, ledger.get(decision_id)))
     elif not (entries := ledger.entries()):
         click.echo("No decision has been recorded.")
     elif not on:
@@ -201,14 +273,11 @@ def replay(data: Path, decision_id: str) -> None:
 def rollback(data: Path, reason: str, to: str | None, target: str) -> None:
     """Restore an earlier champion. The one removed is not promoted again until it is restored."""
     from voidly_assets.gate.explain import headline
-    from voidly_assets.pipeline.publish import republish
     from voidly_assets.pipeline.rollback import roll_back
 
-    store = _open(data)
-    with writing(data):
-        entry = roll_back(store, target, reason, to)
+    with _recording(data, then_refresh="champions") as run:
+        entry = roll_back(run.store, target, reason, to)
         click.echo(f"{entry['decision_id']}  {headline(entry)}")
-        republish(data)
 
 
 @main.command()
@@ -219,14 +288,15 @@ def rollback(data: Path, reason: str, to: str | None, target: str) -> None:
 @click.argument("incident_id", metavar="ID")
 def review(data: Path, confirm: bool, dismiss: bool, reason: str, incident_id: str) -> None:
     """Record an analyst's verdict on an anomaly or incident."""
-    from voidly_assets.pipeline.review import review as record
+    from voidly_assets.pipeline.review import record_review
     from voidly_assets.tables.incidents import CONFIRMED, DISMISSED
 
     if confirm == dismiss:
         raise click.UsageError("choose one of --confirm and --dismiss")
-    _open(data)
-    with writing(data):
-        click.echo(record(data, incident_id, CONFIRMED if confirm else DISMISSED, reason))
+    verdict = CONFIRMED if confirm else DISMISSED
+    with _recording(data, then_refresh="incidents") as run:
+        subject = record_review(run, incident_id, verdict, reason)
+        click.echo(f"{subject['incident_id']} ({subject['what']}) is {verdict} as of {run.as_of}.")
 
 
 @main.command()

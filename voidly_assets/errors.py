@@ -1,4 +1,4 @@
-"""The two ways in which work stops on purpose."""
+"""The ways in which work stops on purpose."""
 
 
 class InputError(Exception):
@@ -7,3 +7,11 @@ class InputError(Exception):
 
 class Skipped(Exception):
     """The evidence that this work needs is absent. That is a result, not a failed run."""
+
+
+class Undeclared(Exception):
+    """A step reached for a table that the graph does not show it reading."""
+
+
+class NoEvidence(InputError):
+    """The folder has nothing for the day."""

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from voidly_assets.errors import InputError
 from voidly_assets.files import read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
 DATA_VARIABLE = "VOIDLY_DATA"
 DEFAULT_DATA = "data"
 
@@ -25,6 +25,8 @@ class Folder:
     inbox: str | None = None
     """If not `inbox/` in the data folder."""
     live: bool = False
+    trial: bool = False
+    """It is a trial's workspace, in `trials/` of a data folder."""
 
     def inbox_of(self, data: Path) -> Path:
         return data / (self.inbox or "inbox")
@@ -33,7 +35,10 @@ class Folder:
 def open_folder(data: Path) -> Folder:
     path = data / "folder.json"
     if not path.exists():
-        return Folder()
+        unjournalled = (
+            any(data.glob("records/*/*.parquet")) and not (data / "records" / "journal.jsonl").exists()
+        )
+        return Folder(1 if unjournalled else FORMAT)
     try:
         stored = read_json(path)
         if stored["format"] > FORMAT:
@@ -47,15 +52,20 @@ def open_folder(data: Path) -> Folder:
 
 
 def _is_simulated(inbox: Path) -> bool:
-    return any(inbox.rglob("simulated_*"))
+    """The simulator names its files so. A stray note of that name, which no reader takes, is not one."""
+    return any(path.suffix in (".csv", ".json") for path in inbox.glob("*/**/simulated_*"))
 
 
 def claim_folder(data: Path, demo: bool = False, inbox: Path | None = None, live: bool = False) -> Folder:
     """Settle where evidence comes from. A folder is simulated or real, never both."""
     folder = before = open_folder(data)
+    if folder.trial:
+        raise InputError(f"{data} is a trial, which can be read but not run: use its data folder")
     if demo or inbox or live:
         kept = before.inbox if live and not before.simulated else None
-        folder = Folder(simulated=demo, inbox=str(inbox.resolve()) if inbox else kept, live=live)
+        folder = Folder(
+            before.format, simulated=demo, inbox=str(inbox.resolve()) if inbox else kept, live=live
+        )
     source = folder.inbox_of(data)
     # The simulator's files stay simulated wherever they are copied.
     folder = replace(folder, simulated=folder.simulated or _is_simulated(source))
@@ -65,8 +75,12 @@ def claim_folder(data: Path, demo: bool = False, inbox: Path | None = None, live
         raise InputError(f"{data} holds real data: give simulated data a folder of its own with --data")
     if (before.simulated and not folder.simulated) or (folder.simulated and live):
         raise InputError(f"{data} holds simulated data: give real data a folder of its own with --data")
-    write_json(data / "folder.json", asdict(folder))
+    save_folder(data, folder)
     return folder
+
+
+def save_folder(data: Path, folder: Folder) -> None:
+    write_json(data / "folder.json", asdict(folder))
 
 
 @contextmanager

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import duckdb
 
-from voidly_assets.errors import InputError
+from voidly_assets.errors import InputError, Undeclared
 from voidly_assets.files import replacing
-from voidly_assets.tables.declaration import Table
+from voidly_assets.folder import open_folder
+from voidly_assets.journal import Journal
+from voidly_assets.tables.declaration import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    Rows: TypeAlias = pd.DataFrame | duckdb.DuckDBPyRelation
+
 WHOLE = "all"
+READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+"""What is created lives in memory, and a PIVOT needs it."""
 Parts = str | Collection[str] | None
 """One part, several, or all."""
 
@@ -43,9 +51,23 @@ class Store:
     """A table is a folder of parts, so that assets which share a table never share a file."""
 
     data: Path
-    """The data folder, which holds what must last: `raw/` and `records/`."""
+    """The data folder, whose `raw/` and `cache/` every run shares."""
     work: Path
-    """Holds what a run can rebuild: `tables/`, `models/` and `published/`. Usually the data folder too."""
+    """Holds `records/`, `tables/`, `models/` and `published/`: the data folder, or a trial's workspace."""
+    readable: Mapping[str, Collection[str] | None] | None = None
+    """A step's view: by table, the parts that it may read, or None for all of them."""
+
+    @classmethod
+    def at(cls, folder: Path) -> Store:
+        return cls(folder.parents[1] if open_folder(folder).trial else folder, folder)
+
+    @property
+    def is_trial(self) -> bool:
+        return self.work != self.data
+
+    @property
+    def journal(self) -> Journal:
+        return Journal(self.work / "records")
 
     @property
     def published(self) -> Path:
@@ -55,30 +77,45 @@ class Store:
         return self.data / "raw" / sha256[:2] / sha256
 
     def folder(self, table: Table) -> Path:
-        return (self.data / "records" if table.record else self.work / "tables") / table.name
+        return self.work / ("records" if table.record else "tables") / table.name
 
     def path(self, table: Table, part: str = WHOLE) -> Path:
         return self.folder(table) / f"{part}.parquet"
 
     def files(self, table: Table, part: Parts = None) -> list[Path]:
-        if part is None:
+        parts = [part] if isinstance(part, str) else part
+        if self.readable is not None:
+            allowed = self.readable.get(table.name, ())
+            if allowed is not None and not (allowed and set(parts or ()) <= set(allowed)):
+                raise Undeclared(
+                    f"{table.name}{f' ({part})' if part else ''} is not among the declared inputs"
+                )
+            parts = parts if parts is not None else allowed and sorted(allowed)
+        if parts is None:
             return sorted(self.folder(table).glob("*.parquet"))
-        paths = (self.path(table, name) for name in ([part] if isinstance(part, str) else part))
-        return [path for path in paths if path.exists()]
+        return [path for name in parts if (path := self.path(table, name)).exists()]
 
-    def write(self, table: Table, rows: pd.DataFrame | duckdb.DuckDBPyRelation, part: str = WHOLE) -> None:
-        """Replace one part, casting to the declared types. NaN is stored as null."""
-        if not isinstance(rows, duckdb.DuckDBPyRelation):
-            import pyarrow as pa
+    def write(self, table: Table, rows: Rows, part: str = WHOLE) -> None:
+        """Replace one part of a table that is no record."""
+        assert not table.record, "records are only ever added to"
+        _write(table, rows, self.path(table, part))
 
-            # By way of Arrow, as DuckDB would make a Python object of every string in a frame.
-            arrow = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
-            rows = connect().from_arrow(arrow) if len(rows) else _no_rows(connect(), table)
-        columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
-        if table.wide:
-            columns += [quoted(name) for name in rows.columns if name not in table.names]
-        with replacing(self.path(table, part)) as partial:
-            rows.project(", ".join(columns)).write_parquet(str(partial))
+    def record(
+        self, as_of: date | str, parts: Sequence[tuple[Table, str | None, Rows]], adopted: Sequence[Path] = ()
+    ) -> None:
+        """Add parts to records, all or none. One without a name gets its table's next number."""
+        with self.journal.locked():
+            names = [f"{path.parent.name}/{path.name}" for path in adopted]
+            for table, part, rows in parts:
+                names.append(f"{table.name}/{part or f'{self.next_number(table):06}'}.parquet")
+                _write(table, rows, self.journal.pending(names[-1]))
+                if problems := _problems(table, self.journal.pending(names[-1])):
+                    raise ValueError(f"this cannot be recorded: {'; '.join(problems)}")
+            if names:
+                self.journal.commit(as_of, names)
+
+    def next_number(self, table: Table) -> int:
+        return 1 + sum(name.startswith(f"{table.name}/") for name in self.journal.files())
 
     def clear(self, table: Table, part: str = WHOLE) -> None:
         self.write(table, _no_rows(connect(), table), part)
@@ -92,10 +129,28 @@ class Store:
         self, table: Table, part: Parts = None, connection: duckdb.DuckDBPyConnection | None = None
     ) -> duckdb.DuckDBPyRelation:
         connection = connection or connect()
-        if files := self.files(table, part):
+        if not (files := self.files(table, part)):
+            return _no_rows(connection, table)
+        with self._naming_damage(table):
             paths = [str(file) for file in files]
-            return connection.read_parquet(paths, hive_partitioning=False, union_by_name=table.wide)
-        return _no_rows(connection, table)
+            rows = connection.read_parquet(
+                paths, hive_partitioning=False, union_by_name=table.wide or table.record
+            )
+        if table.wide:
+            return rows
+        # What an earlier release stored lacks the columns that came later.
+        known = set(rows.columns)
+        return rows.project(", ".join(quoted(c.name) if c.name in known else _null(c) for c in table.columns))
+
+    @contextmanager
+    def _naming_damage(self, table: Table) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.InvalidInputException, duckdb.IOException, ValueError) as error:
+            found = self.journal.problems([table.name]) if table.record else []
+            raise InputError(
+                "; ".join(found) or f"{self.folder(table)} is damaged, so delete it: {error}"
+            ) from None
 
     def read(self, table: Table, part: str | None = None) -> pd.DataFrame:
         """One part, or all of them. Days come back as `datetime64[us]`."""
@@ -106,7 +161,12 @@ class Store:
         if not files and not table.record:
             what = table.name if part is None else f"{table.name} ({part})"
             raise InputError(f"{what} is not built yet: materialize the upstream assets first")
-        rows = pq.read_table(files, partitioning=None) if files else self.relation(table).to_arrow_table()
+        with self._naming_damage(table):
+            rows = (
+                self.relation(table, part).to_arrow_table()
+                if table.record
+                else pq.read_table(files, partitioning=None)
+            )
         days = {column.name: "datetime64[us]" for column in table.columns if column.type == "DATE"}
         return pa.table(rows).to_pandas(date_as_object=False).astype(days)
 
@@ -117,35 +177,67 @@ class Store:
             self.relation(table, connection=connection).create_view(table.name)
         return connection
 
+    def query(self, sql: str, tables: Sequence[Table]) -> duckdb.DuckDBPyConnection:
+        """Runs a user's query, which can reach no file but those of `tables`, and cannot write."""
+        connection = self.connect(tables)
+        statements = connection.extract_statements(sql)
+        if not statements:
+            raise InputError("the query is empty")
+        for statement in statements:
+            if statement.type not in READING:
+                raise InputError(
+                    f"a query can only read, and this is {statement.type.name}: redirect the output instead"
+                )
+        connection.execute(
+            "SET allowed_paths = ?", [[str(path) for table in tables for path in self.files(table)]]
+        )
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        return connection.execute(sql)
+
     def problems(self, table: Table, parts: Collection[str]) -> list[str]:
         """Where what is stored departs from the declaration."""
         found = []
-        required = [column.name for column in table.columns if not column.nullable]
-        counts = ["count(*)", *(f"count({quoted(name)})" for name in required)]
-        counts.append(
-            f"count(DISTINCT hash({', '.join(map(quoted, table.key))}))" if table.key else "count(*)"
-        )
-        connection = connect()
         for part in parts:
-            if not self.files(table, part):
-                found.append(f"{table.name} ({part}) was not written")
-                continue
-            rows = self.relation(table, part, connection)
-            types = dict(zip(rows.columns, map(str, rows.types), strict=True))
-            if wrong := [column for column in table.columns if types.get(column.name) != column.type]:
-                found += [
-                    f"{table.name}.{c.name} is {types.get(c.name, 'missing')}, not {c.type}" for c in wrong
-                ]
-                continue
-            total, *filled, distinct = rows.aggregate(", ".join(counts)).fetchall()[0]
-            found += [
-                f"{table.name}.{c} has nulls" for c, n in zip(required, filled, strict=True) if n < total
-            ]
-            if distinct < total:
-                found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
+            path = self.path(table, part)
+            found += _problems(table, path) if path.exists() else [f"{table.name} ({part}) was not written"]
         return found
 
 
+def _problems(table: Table, path: Path) -> list[str]:
+    rows = connect().read_parquet(str(path), hive_partitioning=False)
+    types = dict(zip(rows.columns, map(str, rows.types), strict=True))
+    if wrong := [column for column in table.columns if types.get(column.name) != column.type]:
+        return [f"{table.name}.{c.name} is {types.get(c.name, 'missing')}, not {c.type}" for c in wrong]
+    required = [column.name for column in table.columns if not column.nullable]
+    counts = ["count(*)", *(f"count({quoted(name)})" for name in required)]
+    counts.append(f"count(DISTINCT hash({', '.join(map(quoted, table.key))}))" if table.key else "count(*)")
+    total, *filled, distinct = rows.aggregate(", ".join(counts)).fetchall()[0]
+    found = [f"{table.name}.{name} has nulls" for name, n in zip(required, filled, strict=True) if n < total]
+    if distinct < total:
+        found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
+    return found
+
+
+def _write(table: Table, rows: Rows, path: Path) -> None:
+    """Cast to the declared types. NaN is stored as null."""
+    if not isinstance(rows, duckdb.DuckDBPyRelation):
+        import pyarrow as pa
+
+        # By way of Arrow, as DuckDB would make a Python object of every string in a frame.
+        arrow = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
+        rows = connect().from_arrow(arrow) if len(rows) else _no_rows(connect(), table)
+    columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
+    if table.wide:
+        columns += [quoted(name) for name in rows.columns if name not in table.names]
+    with replacing(path) as partial:
+        rows.project(", ".join(columns)).write_parquet(
+            str(partial), compression="zstd" if table.record else "snappy"
+        )
+
+
+def _null(column: Column) -> str:
+    return f"NULL::{column.type} AS {quoted(column.name)}"
+
+
 def _no_rows(connection: duckdb.DuckDBPyConnection, table: Table) -> duckdb.DuckDBPyRelation:
-    columns = ", ".join(f"NULL::{column.type} AS {quoted(column.name)}" for column in table.columns)
-    return connection.sql(f"SELECT {columns} WHERE false")
+    return connection.sql(f"SELECT {', '.join(map(_null, table.columns))} WHERE false")

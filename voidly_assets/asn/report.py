@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from voidly_assets.asn import caveats
-from voidly_assets.asn.floor import DENSITY, is_density_label
+from voidly_assets.asn.floor import is_density_label
 from voidly_assets.asn.graph import COUNTRY_OUT, HELD_OUT_BY
 from voidly_assets.asn.labels import label_counts
 from voidly_assets.asn.reeval import NOT_EVALUATED, Figures
@@ -47,6 +47,7 @@ def decision_details(
             "folds": figures[COUNTRY_OUT].get("folds", 0),
             **label_counts(evidence.labels, settings),
         },
+        "compared": [],
         "scores": {GNN: scores},
         "caveats": evidence.caveats(figures[COUNTRY_OUT], as_of, settings),
     }
@@ -67,14 +68,11 @@ def sidecar(
     entry: Entry, figures: Mapping[str, Figures], evidence: Evidence, settings: Settings
 ) -> dict[str, Any]:
     country_out = figures[COUNTRY_OUT]
-    # Not the entry's `promotes`, which is also false when a later day has been decided already.
-    binding = entry["verdict" if entry["policy"] == "strict" else "published_verdict"]
-    audited = all(rule["passed"] for rule in entry["rules"] if rule["id"] == DENSITY.id)
     return {
         "model": GNN,
         "target": TARGET,
         "skipped": None,
-        "passed_promote_floor": binding == "promote" and audited,
+        "passed_promote_floor": entry["promotes"],
         **{name: entry[name] for name in ("verdict", "published_verdict", "policy", "decision_id", "rules")},
         "graph_adds": country_out.get("graph_adds"),
         "density_label": is_density_label(country_out, settings.asn),

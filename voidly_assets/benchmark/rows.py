@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from voidly_assets.evaluation.scorecard import clearly_above
-from voidly_assets.models.baselines import KNOWABLE
+from voidly_assets.models.baselines import SEES_THE_FUTURE
 from voidly_assets.models.declaration import Model
 from voidly_assets.settings.forecast import GateSettings
 
@@ -76,14 +76,16 @@ def benchmark_row(
         "target": model.target.name,
         "model_metrics": {m: own[m] for m in (*PUBLISHED_METRICS, *extras) if m in own},
         "baseline_metrics": {
-            name: {m: figures[m] for m in PUBLISHED_METRICS} | {"sees_the_future": name not in KNOWABLE}
+            name: {m: figures[m] for m in PUBLISHED_METRICS} | {"sees_the_future": name == SEES_THE_FUTURE}
             for name, figures in baselines.items()
         },
         "lift_vs_predict_yesterday": lift,
         "barely_beats_baseline": math.isnan(judged_lift) or judged_lift < gate.barely_beats_points,
         "barely_beats_metric": judged_by,
         "lift_vs_strongest_knowable": {
-            "baseline": min(KNOWABLE, key=lambda name: baselines[name]["brier"]),
+            "baseline": min(
+                baselines.keys() - {SEES_THE_FUTURE}, key=lambda name: (baselines[name]["brier"], name)
+            ),
             "brier_skill": own["brier_skill_vs_strongest"],
             "brier_skill_interval": own.get("brier_skill_vs_strongest_interval"),
             "auc_lift": own["auc_lift_vs_strongest"],

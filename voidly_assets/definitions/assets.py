@@ -1,58 +1,37 @@
-"""Turns a step into a Dagster asset, with the metadata and checks that every asset gets."""
+"""Turns a step into a Dagster asset."""
 
-import math
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 import dagster as dg
+import duckdb
 
+from voidly_assets.definitions.metadata import check_results, describe, table_schema
+from voidly_assets.definitions.settings import settings_key
 from voidly_assets.errors import InputError
-from voidly_assets.gate.explain import markdown_table
-from voidly_assets.pipeline.graph import execute
-from voidly_assets.pipeline.step import Run, Step, Summary
-from voidly_assets.store import quoted
-from voidly_assets.tables.declaration import Table
+from voidly_assets.pipeline.execution import execute
+from voidly_assets.pipeline.start import NotStarted
+from voidly_assets.pipeline.step import Step
 
 GRACE = timedelta(hours=2)
-PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
+RETRIES, RETRY_SECONDS = 2, 3
+LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 
 
-def _schema(table: Table) -> dg.TableSchema:
-    return dg.TableSchema(
-        [
-            dg.TableColumn(c.name, c.type, c.doc, dg.TableColumnConstraints(nullable=c.nullable))
-            for c in table.columns
-        ]
-    )
-
-
-def _metadata(step: Step, run: Run, summary: Summary) -> dict[str, Any]:
-    metadata: dict[str, Any] = {name: dg.MetadataValue.md(text) for name, text in summary.markdown.items()}
-    metadata |= {n: v for n, v in summary.metrics.items() if not isinstance(v, float) or math.isfinite(v)}
-    metadata |= {"simulated": run.simulated} | ({"skipped": summary.skipped} if summary.skipped else {})
-    metadata |= {name: dg.MetadataValue.path(run.store.published / name) for name in step.publishes}
-    for table in step.tables[:1]:
-        rows = run.store.relation(table, None if table.record else step.parts)
-        columns = [name for name in rows.columns if name != "record"][:PREVIEW_COLUMNS]
-        first = rows.project(", ".join(map(quoted, columns))).limit(PREVIEW_ROWS).fetchall()
-        cells = (
-            [f"{c:.4g}" if isinstance(c, float) else "" if c is None else c for c in row] for row in first
-        )
-        metadata["dagster/row_count"] = rows.aggregate("count(*)").fetchall()[0][0]
-        metadata["preview"] = dg.MetadataValue.md(markdown_table(columns, cells))
-    return metadata
-
-
-def _check_results(step: Step, summary: Summary) -> list[dg.AssetCheckResult]:
-    return [
-        dg.AssetCheckResult(
-            check_name=check.name,
-            passed=bool(summary.findings[check.name].passed),
-            description=summary.findings[check.name].detail or None,
-            severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
-        )
-        for check in step.checks
-    ]
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """A mistake is told in its own words. A fault of the machine that may pass is tried again."""
+    try:
+        yield
+    except InputError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+    except (OSError, MemoryError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        if getattr(error, "errno", None) in LASTING or "No space left" in str(error):
+            raise
+        raise dg.RetryRequested(RETRIES, RETRY_SECONDS) from error
 
 
 def _freshness(step: Step) -> dg.FreshnessPolicy | None:
@@ -65,33 +44,60 @@ def _freshness(step: Step) -> dg.FreshnessPolicy | None:
 
 def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
     shown = step.tables[0] if step.tables else None
-
-    @dg.asset(
-        name=step.name,
+    spec = dg.AssetSpec(
+        step.name,
         group_name=step.group,
         description=step.doc,
-        deps=step.deps,
+        deps=[*step.upstream, *map(settings_key, step.settings)],
         kinds={*step.kinds[:2], *(["parquet"] if step.tables else [])},
         code_version=code_version,
         freshness_policy=_freshness(step),
-        metadata={"dagster/column_schema": _schema(shown), "dagster/table_name": shown.name} if shown else {},
+        metadata={"dagster/column_schema": table_schema(shown), "dagster/table_name": shown.name}
+        if shown
+        else {},
         tags={"cadence": "weekly" if step.weekly else "daily"},
+        skippable=True,
+    )
+
+    @dg.multi_asset(
+        name=step.name,
+        specs=[spec],
         check_specs=[
             dg.AssetCheckSpec(c.name, asset=step.name, description=c.doc, blocking=c.blocking)
-            for c in step.checks
+            for c in step.all_checks
         ],
         required_resource_keys={"folder", "sources"},
+        can_subset=True,
     )
-    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
-        try:
+    def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        from voidly_assets.definitions.trials import run_as_trial
+        from voidly_assets.definitions.weeks import note_official_week
+
+        with plain_failures():
             run = context.resources.sources.applied_to(context.resources.folder.run)
-            summary, build = execute(step, run)
-        except InputError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        return dg.MaterializeResult(
-            metadata=_metadata(step, run, summary),
-            data_version=dg.DataVersion(build["data_version"]),
-            check_results=_check_results(step, summary),
+            if run.store.is_trial:
+                # It yields nothing, so the catalog keeps today's assets, and the steps behind it are skipped.
+                return run_as_trial(context, run)
+            try:
+                summary, build = execute(step, run)
+            except NotStarted as advice:
+                context.log.warning(str(advice))
+                yield dg.AssetObservation(
+                    step.name, metadata={"how_to_start": dg.MetadataValue.md(str(advice))}
+                )
+                return
+        if context.selected_asset_keys:
+            yield dg.MaterializeResult(
+                asset_key=step.name,
+                metadata=describe(step, run, summary),
+                data_version=dg.DataVersion(build["data_version"]),
+            )
+        yield from (
+            r
+            for r in check_results(step, summary)
+            if dg.AssetCheckKey(spec.key, str(r.check_name)) in context.selected_asset_check_keys
         )
+        if step.name == "baseline_benchmark":
+            note_official_week(context, run)
 
     return asset

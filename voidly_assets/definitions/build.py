@@ -6,13 +6,15 @@ import dagster as dg
 
 from voidly_assets.definitions.assets import to_asset
 from voidly_assets.definitions.automation import automation
-from voidly_assets.definitions.backfill import backfill_job
+from voidly_assets.definitions.code_version import CodeVersions
 from voidly_assets.definitions.live import live_definitions
-from voidly_assets.definitions.resources import DataFolder
+from voidly_assets.definitions.resources import folder_resource
+from voidly_assets.definitions.settings import settings_resource, settings_specs
+from voidly_assets.definitions.trials import trial
+from voidly_assets.definitions.weeks import benchmark_week
 from voidly_assets.errors import InputError
 from voidly_assets.folder import open_folder
 from voidly_assets.pipeline.graph import all_steps
-from voidly_assets.pipeline.lineage import code_version
 from voidly_assets.settings import RunSettings, load_settings
 
 
@@ -31,12 +33,11 @@ def build_definitions(data: Path) -> dg.Definitions:
     data = data.resolve()
     open_folder(data)
     settings = load_settings(data)
-    steps = all_steps(settings, data)
-    version = code_version(data, settings.run.model_files)
+    versions = CodeVersions()
+    assets = [to_asset(step, versions.of(step.compute)) for step in all_steps(settings, data)]
     core = dg.Definitions(
-        assets=[to_asset(step, version) for step in steps],
-        resources={"folder": DataFolder(path=str(data))},
-        jobs=[backfill_job(data, steps)],
+        assets=[*assets, benchmark_week, trial, *settings_specs(data)],
+        resources={"folder": folder_resource(data), "settings": settings_resource(settings)},
         executor=_executor(data, settings.run),
     )
     return dg.Definitions.merge(core, live_definitions(), automation(data))

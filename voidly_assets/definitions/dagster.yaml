@@ -7,6 +7,9 @@ concurrency:
     tag_concurrency_limits:
       - key: voidly/in_turn
         limit: 1
+      # A backfill's weeks go in order, and leave room for the daily refresh between them.
+      - key: dagster/backfill
+        limit: 1
 
 # A run whose machine died must not hold up the queue for good.
 run_monitoring:

@@ -6,16 +6,18 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
-from voidly_assets.definitions.automation import folder_config
+from voidly_assets.definitions.automation import DAILY, WEEKLY, folder_config
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.trials import TRIAL
+from voidly_assets.definitions.weeks import BENCHMARK_WEEK
 from voidly_assets.errors import InputError
 from voidly_assets.files import json_hash, write_text
+from voidly_assets.pipeline.runs import Request
 
 JOB = "voidly_run"
 UNFINISHED = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
@@ -26,6 +28,8 @@ class Launched:
     materialized: list[str]
     warnings: list[str]
     errors: list[str]
+    trial: Path | None
+    """Its workspace, if the run was one."""
 
 
 @contextmanager
@@ -38,6 +42,8 @@ def _run_history(data: Path) -> Iterator[dg.DagsterInstance]:
     try:
         with dg.DagsterInstance.from_config(str(home)) as instance:
             yield instance
+    except dg.DagsterInvalidConfigError as error:
+        raise InputError(f"--set: {error.errors[0].message}") from None
     except DBAPIError as error:
         raise InputError(f"the run history of {home} cannot be written: {error.orig}") from None
 
@@ -47,10 +53,12 @@ def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
     # Raised by Dagster's own parser, about an option that no user passes.
     warnings.filterwarnings("ignore", "Parameter `include_sources`", dg.BetaWarning)
     try:
-        chosen: dg.AssetSelection = dg.AssetSelection.all()
+        chosen: dg.AssetSelection = DAILY | WEEKLY
         if selection:
-            chosen = dg.AssetSelection.from_coercible([part.strip() for part in selection.split(",")])
-        found = chosen.resolve(list(definitions.assets or ()))  # type: ignore[arg-type]
+            chosen = (
+                dg.AssetSelection.from_coercible([part.strip() for part in selection.split(",")]) & chosen
+            )
+        found = chosen.resolve(definitions.resolve_asset_graph())
     except Exception as error:  # The parser raises several kinds.
         raise InputError(f"--select {selection!r}: {str(error).splitlines()[0]}") from None
     if not found:
@@ -77,10 +85,11 @@ def _run_failure(events: Sequence[dg.DagsterEvent]) -> str:
     return next((f"the run failed: {(e.cause or e).message.strip()}" for e in errors), "the run failed")
 
 
-def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
+def launch(data: Path, selection: str | None, request: Request) -> Launched:
     data = data.resolve()
-    job, config = selected_job(str(data), selection), folder_config(data, as_of=as_of)
-    # The event log has every detail; the terminal gets a line of progress for each step.
+    job, config = selected_job(str(data), selection), folder_config(data, as_of=request.as_of)
+    config["resources"]["settings"] = {"config": request.settings}
+    # The event log has every detail; the terminal gets the progress.
     config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
     tags = {"voidly/folder": json_hash(str(data))[:12]}
     with _run_history(data) as instance:
@@ -103,12 +112,17 @@ def launch(data: Path, selection: str | None, as_of: date | None) -> Launched:
 def _launched(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> Launched:
     # Only the first: on Dask, the steps after a failed one each fail too.
     errors = [_cause(event) for event in result.get_step_failure_events()[:1]]
+    made = {
+        str(event.asset_key and event.asset_key.to_user_string()): event
+        for event in result.get_asset_materialization_events()
+    }
     return Launched(
-        [str(event.step_key) for event in result.get_asset_materialization_events()],
+        [name for name in made if name not in (TRIAL, BENCHMARK_WEEK)],
         [
             f"{check.asset_key.to_user_string()} ({check.check_name}): {check.description}"
             for check in result.get_asset_check_evaluations()
             if not check.passed
         ],
         errors or ([] if result.success else [_run_failure(result.all_events)]),
+        Path(str(made[TRIAL].materialization.metadata["workspace"].value)) if TRIAL in made else None,
     )

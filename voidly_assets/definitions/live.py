@@ -23,7 +23,9 @@ class LiveSources(dg.ConfigurableResource):
         if not overrides:
             return run
         if not run.live:
-            raise InputError(f"{run.store.data} does not fetch: start it with 'voidly run --live'")
+            raise InputError(
+                f"{run.store.data} does not fetch: start it with the job start_live, or 'voidly run --live'"
+            )
         try:
             live = LiveSettings.model_validate(run.settings.live.model_dump() | overrides)
         except ValidationError as error:
@@ -37,7 +39,7 @@ class LiveSources(dg.ConfigurableResource):
 def live_definitions() -> dg.Definitions:
     job = dg.define_asset_job(
         "fetch_live",
-        [step.name for step in STEPS],
+        ["data_folder", *(step.name for step in STEPS)],
         description="Fetches what is due, for the next refresh to read. To backfill a range, set `since` "
         "and `until` on the `sources` resource.",
     )

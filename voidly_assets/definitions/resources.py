@@ -1,72 +1,92 @@
-"""The data folder as a Dagster resource."""
+"""What a run is given in the Launchpad: the data folder, its day, and any settings to try."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
-from pydantic import Field, PrivateAttr
 
-from voidly_assets.folder import claim_folder, open_folder, writing
-from voidly_assets.pipeline.graph import all_steps, sweep
-from voidly_assets.pipeline.publish import republish
+from voidly_assets.definitions.settings import report_settings
+from voidly_assets.errors import InputError
+from voidly_assets.pipeline.runs import Request, holding, plan
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import load_settings
-from voidly_assets.store import Store
-from voidly_assets.tables.evidence import AS_OF
 
 
-@contextmanager
-def holding(data: Path) -> Iterator[None]:
-    """The folder, locked and tidy, for the length of a run."""
-    with writing(data):
-        claim_folder(data)
-        sweep(Store(data, data), all_steps(load_settings(data), data))
+def request_from(config: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Request:
+    def day(name: str) -> date | None:
         try:
-            yield
-            if (data / "scratch").exists():
-                republish(data)
-        finally:
-            shutil.rmtree(data / "scratch", ignore_errors=True)
+            return date.fromisoformat(config[name]) if config.get(name) else None
+        except ValueError:
+            raise InputError(
+                f"{name} is {config[name]!r}: write it as YYYY-MM-DD, such as 2025-06-30"
+            ) from None
+
+    inbox = Path(config["inbox"]) if config.get("inbox") else None
+    if config.get("source") == "inbox" and not inbox:
+        (inbox := Path(config["path"]) / "inbox").mkdir(parents=True, exist_ok=True)
+    source = config.get("source")
+    return Request(
+        source == "demo", source == "live", inbox, day("as_of"), day("latest_as_of"), settings or {}
+    )
 
 
-class DataFolder(dg.ConfigurableResource):
-    path: str = Field(description="The data folder.")
-    as_of: str | None = Field(
-        default=None, description="YYYY-MM-DD. By default, the last complete day of evidence."
-    )
-    latest_as_of: str | None = Field(
-        default=None,
-        description="Use no evidence after this day. If the folder has moved past it, the run works apart "
-        "and adds only to the decision ledger and the benchmark history.",
-    )
-    _run: Run = PrivateAttr()
+@dataclass
+class DataFolder:
+    path: Path
+    request: Request = field(default_factory=Request)
+    planned: Run | InputError | None = None
+    trial_is_done: bool = False
 
     @property
     def run(self) -> Run:
-        return self._run
+        """Raises here what was wrong with the request, so that a step reports it in plain words."""
+        if isinstance(self.planned, InputError):
+            raise self.planned
+        assert self.planned is not None
+        return self.planned
 
-    @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["DataFolder"]:
-        data = Path(self.path)
-        # On Dask each step opens the resource anew, so there the executor holds the folder.
-        with nullcontext() if load_settings(data).run.executor == "dask" else holding(data):
-            self._run = self._describe(data, context)
-            yield self
 
-    def _describe(self, data: Path, context: dg.InitResourceContext) -> Run:
-        folder, store = open_folder(data), Store(data, data)
-        as_of, latest = (date.fromisoformat(day) if day else None for day in (self.as_of, self.latest_as_of))
-        past = bool(latest and store.relation(AS_OF).filter(f"as_of > '{latest}'").fetchall())
-        return Run(
-            Store(data, data / "scratch" / str(latest)) if past else store,
-            load_settings(data),
-            folder.inbox_of(data),
-            simulated=folder.simulated,
-            live=folder.live and not past,
-            requested_as_of=as_of,
-            latest_as_of=latest,
-            run_id=context.run.run_id if context.run else "",
-        )
+def folder_resource(data: Path) -> dg.ResourceDefinition:
+    def optional(kind: Any, description: str) -> dg.Field:
+        return dg.Field(dg.Noneable(kind), is_required=False, description=description)
+
+    schema = {
+        "path": dg.Field(str, default_value=str(data), description="The data folder."),
+        "source": optional(
+            dg.Enum("Source", [dg.EnumValue(name) for name in ("demo", "live", "inbox")]),
+            "A simulated world, the public services, or your own files. The folder remembers it.",
+        ),
+        "inbox": optional(str, "A folder of your files, if not `inbox/` in the data folder."),
+        "as_of": optional(
+            str,
+            "YYYY-MM-DD. By default, the last complete day of evidence. A day before the one that the folder "
+            "has reached makes the run a trial, which changes nothing official.",
+        ),
+        "latest_as_of": optional(
+            str, "YYYY-MM-DD. The same, but an earlier day will do if the evidence ends there."
+        ),
+    }
+
+    @dg.resource(
+        schema, required_resource_keys={"settings"}, description="The data folder, held for the run."
+    )
+    def folder(context: dg.InitResourceContext) -> Iterator[DataFolder]:
+        held = DataFolder(Path(context.resource_config["path"]))
+        with ExitStack() as stack:
+            try:
+                held.request = request_from(context.resource_config, context.resources.settings)
+                # On Dask each step opens the resource anew, so there the executor holds the folder.
+                if load_settings(held.path).run.executor != "dask":
+                    stack.enter_context(holding(held.path, held.request))
+                held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
+                if context.instance:
+                    report_settings(context.instance, held.path)
+            except InputError as error:
+                held.planned = error
+            yield held
+
+    return folder

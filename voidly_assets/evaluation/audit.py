@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.errors import Skipped
-from voidly_assets.evaluation.worlds import until
+from voidly_assets.evaluation.opened_files import noting_opened_files
+from voidly_assets.evaluation.worlds import CALENDAR_CYCLE, in_another_era, until
 from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY, History
 from voidly_assets.models.targets import current, in_force
+from voidly_assets.tables.declaration import Undated
 from voidly_assets.tables.forecast import LEAKAGE_AUDIT
 
 PROBES = (0.15, 0.45)
 """How far through the evidence to cut. One more cut falls near its end."""
 LAST_PROBE_DAYS = 17
 COMPARED_DAYS = 90
+MOST_EXTRA_PROBES = 8
+Result = tuple[bool | None, str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Subject:
     name: str
     stored: Callable[[], pd.DataFrame]
     rebuild: Callable[[History], pd.DataFrame]
+    built_in: bool = False
+    """Tests show that ours read nothing but the history. A user's are examined for that here."""
 
 
 def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
@@ -66,21 +72,65 @@ def probe_days(history: History) -> list[pd.Timestamp]:
     return [*early, history.as_of - LAST_PROBE_DAYS * DAY]
 
 
+def _days_of_change(subject: Subject, last: pd.Timestamp) -> list[pd.Timestamp]:
+    """For each column, a day on which it moves. A cut where a sparse feature is flat would prove nothing."""
+    rows = subject.stored().drop(columns="feature_set", errors="ignore")
+    rows = rows[rows["day"] < last]
+    values = rows.select_dtypes("number").drop(columns="hour").fillna(np.inf)
+    before = values.groupby(rows["country"]).shift()
+    moves = (rows.loc[(values[name] != before[name]) & before[name].notna(), "day"] for name in values)
+    return sorted({days.iloc[len(days) // 2] for days in moves if len(days)})[:MOST_EXTRA_PROBES]
+
+
+def _compare(subject: Subject, past: History) -> Result | None:
+    try:
+        changed = _changed_columns(subject, past)
+    except Undated as error:
+        return None, f"not checked: {error}"
+    except Exception as error:  # A user's own features may fail in any way.
+        return False, f"could not be rebuilt: {type(error).__name__}: {error}"
+    if changed:
+        return False, f"{', '.join(changed)} changed when cut at {past.as_of:%F}"
+    return None if changed is None else (True, "unchanged when the future is deleted")
+
+
+def _outside_the_history(subject: Subject, history: History) -> Result | None:
+    """No cut reaches a file that a feature opens for itself. But such a file stays behind when all the
+    history's dates are moved to other years with the same calendar."""
+    stored, opened = subject.stored().drop(columns="feature_set", errors="ignore"), set[str]()
+    try:
+        with noting_opened_files(opened):
+            moved = subject.rebuild(in_another_era(history))
+        times = moved.select_dtypes("datetime").columns
+        moved[times] += CALENDAR_CYCLE
+        pd.testing.assert_frame_equal(moved, stored[moved.columns], check_dtype=False, rtol=1e-4)
+    except Exception:
+        return None, "not checked: it depends on dates or data from outside the history"
+    return (None, f"not checked: it opens {min(opened)}") if opened else None
+
+
 def audit(history: History, subjects: Sequence[Subject]) -> pd.DataFrame:
-    results: dict[Subject, tuple[bool | None, str]] = dict.fromkeys(subjects, (None, "nothing to compare"))
+    """A subject passes only if some cut could be compared, and nothing stood in the way of any."""
+    found: dict[Subject, list[Result | None]] = {subject: [] for subject in subjects}
     for day in probe_days(history):
         past = until(history, day)
-        for subject in (subject for subject in subjects if results[subject][0] is not False):
-            try:
-                changed = _changed_columns(subject, past)
-            except Exception as error:  # A user's own features may fail in any way.
-                results[subject] = False, f"could not be rebuilt: {type(error).__name__}: {error}"
-                continue
-            if changed:
-                results[subject] = False, f"{', '.join(changed)} changed when cut at {day:%F}"
-            elif changed is not None:
-                results[subject] = True, f"unchanged when cut at {day:%F} and before"
-    rows = [(subject.kind, subject.name, *result) for subject, result in results.items()]
+        for subject in subjects:
+            found[subject].append(_compare(subject, past))
+    for subject in (s for s in subjects if not s.built_in and len(s.stored())):
+        days = _days_of_change(subject, history.as_of) if subject.kind == "features" else []
+        found[subject] += [_compare(subject, until(history, day)) for day in days]
+        found[subject].append(_outside_the_history(subject, history))
+    worst_first = {False: 0, None: 1, True: 2}
+    rows = [
+        (
+            s.kind,
+            s.name,
+            *min(
+                filter(None, results), key=lambda r: worst_first[r[0]], default=(None, "nothing to compare")
+            ),
+        )
+        for s, results in found.items()
+    ]
     return pd.DataFrame(rows, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
 
 
@@ -90,6 +140,6 @@ def audit_of(results: pd.DataFrame, names: Sequence[str]) -> tuple[bool | None, 
     failed = own[~own["passed"].astype("boolean").fillna(True)]
     if len(failed):
         return False, "; ".join(failed["name"] + ": " + failed["detail"])
-    if len(own) < len(names) or own["passed"].isna().any():
-        return None, "not everything could be audited"
+    if len(unchecked := own[own["passed"].isna()]) or len(own) < len(names):
+        return None, "; ".join(unchecked["name"] + ": " + unchecked["detail"]) or "not everything was audited"
     return True, f"{', '.join(own['name'])} unchanged when the future is deleted"

@@ -7,6 +7,7 @@ undefined one is NaN.
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,34 @@ def brier(y: np.ndarray, p: np.ndarray, draws: Resample) -> np.ndarray:
 
 def brier_skill(y: np.ndarray, p: np.ndarray, reference: np.ndarray, draws: Resample) -> np.ndarray:
     return 1 - _ratio(draws.total((p - y) ** 2), draws.total((reference - y) ** 2))
+
+
+class Estimate(NamedTuple):
+    value: float
+    lower: float
+    upper: float
+
+
+def skill_interval(
+    y: np.ndarray, p: np.ndarray, reference: np.ndarray, draws: Resample, level: float
+) -> Estimate:
+    """Brier skill, with the variance between countries added to that between time blocks.
+
+    Resampling both at once would count each cell's own noise three times, and a percentile as far out as
+    a year of tries asks for would rest on one draw.
+    """
+    from scipy.special import ndtri
+
+    own, theirs = (p - y) ** 2, (reference - y) ** 2
+    if not theirs.sum():
+        return Estimate(np.nan, np.nan, np.nan)
+    ratio = own.sum() / theirs.sum()
+    influence, variance = (own - ratio * theirs) / theirs.sum(), 0.0
+    clusters = [np.unique(cluster, return_inverse=True)[1] for cluster in (draws.country, draws.block)]
+    for sums in (np.bincount(cluster, influence) for cluster in clusters):
+        variance += (sums**2).sum() * len(sums) / max(len(sums) - 1, 1)
+    margin = ndtri((1 + level) / 2) * np.sqrt(variance) if max(map(np.max, clusters)) else np.nan
+    return Estimate(float(1 - ratio), float(1 - ratio - margin), float(np.minimum(1 - ratio + margin, 1)))
 
 
 def alert_scores(y: np.ndarray, alert: np.ndarray, draws: Resample) -> dict[str, np.ndarray]:

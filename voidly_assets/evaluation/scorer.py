@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,15 @@ from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.evaluation.metrics import Resample
 from voidly_assets.evaluation.scorecard import BASELINE_CUT
 from voidly_assets.features.declaration import KEY
-from voidly_assets.models.baselines import BASELINES, KNOWABLE
+from voidly_assets.models.baselines import SEES_THE_FUTURE, is_baseline
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import current
 from voidly_assets.settings import Settings
 from voidly_assets.tables.forecast import SCORES
 
 RELIABILITY_EDGES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75)
-Figures = dict[str, np.ndarray]
+Figures = dict[str, Any]
+"""Each is an `Estimate`, or an array with a value for each draw."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,13 @@ class Comparison:
     def strongest_baseline(self, chosen: np.ndarray | slice = slice(None)) -> str:
         """Picked with hindsight, by Brier score, which can only make it harder to beat."""
         y = self.y[chosen]
-        return min(KNOWABLE, key=lambda name: ((self.p[name][chosen] - y) ** 2).sum())
+        knowable = (name for name in self.p if is_baseline(name) and name != SEES_THE_FUTURE)
+        return min(knowable, key=lambda name: ((self.p[name][chosen] - y) ** 2).sum())
+
+    def events(self) -> int:
+        """Runs of positive rows in a country, as one event makes many; or the negative rows, if fewer."""
+        starts = self.rows["y"] != self.rows.groupby("country")["y"].shift()
+        return min(int((starts & (self.rows["y"] == 1)).sum()), int((self.rows["y"] == 0).sum()))
 
 
 def core_figures(y: np.ndarray, p: np.ndarray, alert: np.ndarray, draws: Resample) -> Figures:
@@ -68,9 +76,9 @@ def core_figures(y: np.ndarray, p: np.ndarray, alert: np.ndarray, draws: Resampl
     }
 
 
-def _cut_figures(both: Comparison, name: str, chosen: np.ndarray, draws: Resample) -> Figures:
+def _cut_figures(both: Comparison, name: str, chosen: np.ndarray, draws: Resample, level: float) -> Figures:
     y, p, draws = both.y[chosen], both.p[name][chosen], draws.where(chosen)
-    skill = metrics.brier_skill(y, p, both.p[both.strongest_baseline(chosen)][chosen], draws)
+    skill = metrics.skill_interval(y, p, both.p[both.strongest_baseline(chosen)][chosen], draws, level)
     return core_figures(y, p, both.alert[name][chosen], draws) | {"brier_skill_vs_strongest": skill}
 
 
@@ -79,11 +87,13 @@ def _lifts(own: Figures, theirs: Figures, rival: str) -> Figures:
     return {f"{metric}_lift_vs_{rival}": own[metric] - theirs[metric] for metric in theirs}
 
 
-def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample) -> Figures:
+def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample, level: float) -> Figures:
     y, p = both.y, both.p[model.name]
     rivals = {name: both.p[name] for name in both.p if name != model.name}
     rivals["strongest"] = both.p[both.strongest_baseline()]
-    figures = {f"brier_skill_vs_{name}": metrics.brier_skill(y, p, q, draws) for name, q in rivals.items()}
+    figures = {
+        f"brier_skill_vs_{name}": metrics.skill_interval(y, p, q, draws, level) for name, q in rivals.items()
+    }
     for name in ("strongest", *filter(None, [model.variant_of])):
         if name in rivals:
             figures |= _lifts(own, metrics.ranking_scores(y, rivals[name], draws), name)
@@ -91,12 +101,12 @@ def _rival_figures(both: Comparison, model: Model, own: Figures, draws: Resample
 
 
 def _cuts(
-    model: Model, both: Comparison, labels: pd.DataFrame, draws: Resample
+    model: Model, both: Comparison, labels: pd.DataFrame, draws: Resample, level: float
 ) -> Iterator[tuple[str, Figures]]:
     rows, y, p = both.rows.merge(labels, on=KEY, how="left"), both.y, both.p[model.name]
     calm, exact = rows["calm"].to_numpy(bool), Resample.plain(len(y))
     overall = core_figures(y, p, both.alert[model.name], draws)
-    overall |= _rival_figures(both, model, overall, draws)
+    overall |= _rival_figures(both, model, overall, draws, level)
     overall["within_country_auc"] = metrics.within_country_auc(y, p, draws)
     overall["threshold"] = np.array([rows["threshold"].median()])
     if model.target.is_duration:
@@ -104,15 +114,15 @@ def _cuts(
             [metrics.concordance(rows["outcome"].to_numpy(), rows["outcome_known_at"].notna().to_numpy(), p)]
         )
     yield "all", overall
-    yield "onset", _cut_figures(both, model.name, calm, draws)
-    yield "recovery", _cut_figures(both, model.name, ~calm, draws)
-    yield "hard", _cut_figures(both, model.name, rows["hard"].to_numpy(bool), draws)
+    yield "onset", _cut_figures(both, model.name, calm, draws, level)
+    yield "recovery", _cut_figures(both, model.name, ~calm, draws, level)
+    yield "hard", _cut_figures(both, model.name, rows["hard"].to_numpy(bool), draws, level)
     changed = (rows["previous_y"].notna() & (rows["previous_y"] != y)).to_numpy()
-    yield "transition", _cut_figures(both, model.name, changed, exact)
+    yield "transition", _cut_figures(both, model.name, changed, exact, level)
     if rows["fold"].nunique() > 1:
         for fold in np.unique(rows["fold"]):
             own = (rows["fold"] == fold).to_numpy()
-            figures = _cut_figures(both, model.name, own, exact)
+            figures = _cut_figures(both, model.name, own, exact, level)
             if model.variant_of and model.variant_of in both.p:
                 theirs = metrics.ranking_scores(y[own], both.p[model.variant_of][own], exact.where(own))
                 figures |= _lifts(figures, theirs, model.variant_of)
@@ -128,7 +138,14 @@ def _cuts(
 
 def _table(model: Model, cuts: Collection[tuple[str, str, Figures]], level: float) -> pd.DataFrame:
     rows = [
-        (model.name, model.target.name, protocol, cut, metric, *metrics.interval(values, level))
+        (
+            model.name,
+            model.target.name,
+            protocol,
+            cut,
+            metric,
+            *(values if isinstance(values, metrics.Estimate) else metrics.interval(values, level)),
+        )
         for protocol, cut, figures in cuts
         for metric, values in figures.items()
     ]
@@ -150,8 +167,15 @@ def score_model(
             cuts.append((protocol, "all", _point_figures(both, model.name)))
         else:
             both = Comparison.of(predictions, protocol)
-            cuts += [(protocol, *cut) for cut in _cuts(model, both, labels, both.draws(settings))]
-            cuts += [(protocol, f"{BASELINE_CUT}{name}", _point_figures(both, name)) for name in BASELINES]
+            cuts += [
+                (protocol, *cut)
+                for cut in _cuts(model, both, labels, both.draws(settings), settings.gate.interval)
+            ]
+            cuts += [
+                (protocol, f"{BASELINE_CUT}{name}", _point_figures(both, name))
+                for name in both.p
+                if is_baseline(name)
+            ]
     return _table(model, cuts, settings.gate.interval)
 
 

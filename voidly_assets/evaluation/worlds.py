@@ -1,4 +1,4 @@
-"""Altered histories: one cut off at a day, and one with each country's days shuffled."""
+"""Altered histories: cut off at a day, moved to other years, or with each country's days shuffled."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +13,8 @@ from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import ASN_DAY, COUNTRY_DAY, CURATED_INCIDENTS, SERIES_DAY
 from voidly_assets.tables.incidents import REVIEWS
 
+CALENDAR_CYCLE = pd.Timedelta(days=10_227)
+"""Twenty-eight years, after which dates fall on the same weekdays."""
 Change = Callable[[Table, pd.DataFrame], pd.DataFrame]
 
 
@@ -32,6 +34,14 @@ def altered(history: History, as_of: pd.Timestamp, change: Change) -> History:
 def until(history: History, day: pd.Timestamp) -> History:
     """As if nothing after `day` had happened yet."""
     return altered(history, day, lambda table, rows: table.as_known_on(day, rows))
+
+
+def in_another_era(history: History) -> History:
+    def move(_: Table, rows: pd.DataFrame) -> pd.DataFrame:
+        times = {name: rows[name] - CALENDAR_CYCLE for name in rows.select_dtypes("datetime")}
+        return rows.assign(**times, **({"year": rows["year"] - 28} if "year" in rows else {}))
+
+    return altered(history, history.as_of - CALENDAR_CYCLE, move)
 
 
 def shuffled(history: History, seed: int) -> History:

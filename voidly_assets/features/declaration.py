@@ -14,6 +14,19 @@ from voidly_assets.tables.declaration import Table
 KEY = ["day", "hour", "country"]
 END_OF_DAY = 23
 DAILY_INPUTS = ("watched_countries", "country_day", "incidents")
+HISTORY_INPUTS = (
+    *DAILY_INPUTS,
+    *(
+        "series_day",
+        "country_hour",
+        "asn_day",
+        "ioda_signals",
+        "curated_incidents",
+        "elections",
+        "blocking_levels",
+    ),
+)
+"""The assets behind every table that a `History` can be asked for."""
 
 
 def check_name(name: str) -> None:
@@ -39,8 +52,8 @@ class FeatureSet:
     build: Callable[..., Mapping[str, Grid]]
     """Takes the history, then each of `fitted`; gives a grid per feature. Day t may use days up to t."""
     doc: str = "Your own features."
-    inputs: tuple[str, ...] = (*DAILY_INPUTS, "series_day", "elections")
-    """Upstream assets."""
+    inputs: tuple[str, ...] = HISTORY_INPUTS
+    """The assets that it may read."""
     fitted: tuple[Fitted, ...] = ()
     asset: str | None = None
     """Sets with the same value share one asset."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voidly_assets.features.declaration import FeatureSet
+from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet
 from voidly_assets.features.history import Grid, History, count_events
 from voidly_assets.features.windows import run_length, same_everywhere, shaped, trailing
 
@@ -53,4 +53,4 @@ def level_features(history: History) -> dict[str, Grid]:
     }
 
 
-LEVEL = FeatureSet("level", level_features, "Forecast v1's 39 level features.")
+LEVEL = FeatureSet("level", level_features, "Forecast v1's 39 level features.", (*DAILY_INPUTS, "series_day"))

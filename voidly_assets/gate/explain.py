@@ -10,8 +10,14 @@ COMPARISONS = {">=": "at least", ">": "above", "<": "below"}
 MOST_NAMED = 8
 
 
+class Link(str):
+    """Markdown of our own, which a table leaves as it is."""
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     def text(cell: Any) -> str:
+        if isinstance(cell, Link):
+            return cell
         return "".join(f"\\{c}" if c in "\\|<[" else c for c in " ".join(str(cell).split()))
 
     cells = [list(header), *([text(cell) for cell in row] for row in rows)]
@@ -33,12 +39,36 @@ def headline(entry: Entry) -> str:
     )
 
 
+def deciding_sentence(entry: Entry) -> str:
+    """What decided it, from the rules that bound."""
+    name, rival = entry["challenger"], entry["incumbent"] or "the floor"
+    binding = [rule for rule in entry["rules"] if entry["policy"] in rule["policies"] or rule["id"] == "E"]
+    if entry["promotes"]:
+        passed = "; ".join(rule["passes_when"][0].lower() + rule["passes_when"][1:] for rule in binding)
+        return f"{name} was promoted over {rival}, as it passed every binding rule: {passed}."
+    unmet = [rule for rule in binding if rule["passed"] is False] or [
+        rule for rule in binding if not rule["passed"]
+    ]
+    if not unmet:
+        why = {"barred": "it had been rolled back", "outranked": "another challenger did better"}
+        return f"{name} passed every binding rule, but {why.get(entry['verdict'], 'moved no champion')}."
+    rule = unmet[0]
+    if rule["passed"] is None:
+        return f"{name} was not promoted, as rule {rule['id']} could not be judged: {rule['detail']}."
+    figures = _number(rule["value"]) + (
+        "" if rule["lower"] is None else f", from {_number(rule['lower'])} to {_number(rule['upper'])}"
+    )
+    found = rule["detail"] if rule["id"] == "E" else figures
+    return f"{name} was not promoted, as it failed rule {rule['id']}, “{rule['passes_when']}” ({found})."
+
+
 def rules_table(entry: Entry) -> str:
     return markdown_table(
-        ("Rule", "Result", "Value", "Interval", "Needs", "Passes when", "Detail"),
+        ("Rule", "Binds", "Result", "Value", "Interval", "Needs", "Passes when", "Detail"),
         (
             (
                 rule["id"],
+                "yes" if entry["policy"] in rule["policies"] or rule["id"] == "E" else "no",
                 RESULTS[rule["passed"]],
                 _number(rule["value"]),
                 "–" if rule["lower"] is None else f"{_number(rule['lower'])} to {_number(rule['upper'])}",
@@ -113,32 +143,65 @@ def _records_table(records: Sequence[dict[str, Any]] | dict[str, Any]) -> str:
     return markdown_table(list(records[0]), (record.values() for record in records)) if records else "None."
 
 
-def explain(ledger: Ledger, entry: Entry, every_file: bool = False) -> str:
-    """Markdown that also reads well in a terminal."""
+def explain(ledger: Ledger, entry: Entry, linked: bool = False) -> str:
+    """Markdown that also reads well in a terminal. If `linked`, assets and runs link into the Dagster UI."""
+
+    def link(text: str, page: str) -> str:
+        return Link(f"[{text}](/{page})") if linked and text else text
+
+    def run(run_id: str | None) -> str:
+        return link((run_id or "")[:8], f"runs/{run_id}")
+
     facts = f"Decision `{entry['decision_id']}`, as of {entry['as_of']}, recorded {entry['recorded_at']}."
-    parts = [f"## {headline(entry)}", "**Simulated data.** " * entry["simulated"] + facts]
+    parts = [f"## {headline(entry)}", f"**Simulated data.** {facts}" if entry["simulated"] else facts]
     if entry["verdict"] == "rollback":
         return "\n\n".join([*parts, markdown_table(["Reason"], [[entry["reason"]]])])
+
     previous, files = previous_decision(ledger, entry), entry["raw_files"]
     changes = differences(previous, entry) if previous else []
-    lineage = [
-        (build["asset"], build["data_version"], build["code_version"], _few(list(build["inputs"]), 4))
-        for build in reversed(entry["lineage"])
+    runs = {build["asset"]: build.get("run_id") for build in entry["lineage"]}
+    fits = [
+        (
+            link(name, f"assets/{name}"),
+            fit["fit_id"],
+            fit["trained_as_of"],
+            fit["definition"],
+            run(runs.get(name)),
+        )
+        for name, fit in entry["fits"].items()
     ]
-    shown = files if every_file else files[:MOST_NAMED]
+    lineage = [
+        (
+            link(b["asset"], f"assets/{b['asset']}"),
+            b["data_version"],
+            run(b.get("run_id")),
+            _few(list(b["inputs"]), 4),
+        )
+        for b in reversed(entry["lineage"])
+    ]
+    made_in = run(entry["run_id"]) or "unknown"
+    made_by = f"Release {entry['release']}, code `{entry['code_version']}`, run {made_in}."
     return "\n\n".join(
         [
             *parts,
-            f"The {entry['policy']} policy binds. Code `{entry['code_version']}`, run `{entry['run_id']}`."
-            + " A later day had been decided already, so this moved no champion." * entry["backfill"],
+            f"**{deciding_sentence(entry)}**",
+            f"The {entry['policy']} policy binds. {made_by}",
             rules_table(entry),
             f"### Since decision `{previous['decision_id']}`" if previous else "### No earlier decision",
             *(["\n".join(f"- {change}" for change in changes)] if changes else []),
+            *(
+                [
+                    "### Fits",
+                    markdown_table(("Model", "Fit", "Trained as of", "Target's definition", "Run"), fits),
+                ]
+                if fits
+                else []
+            ),
             "### Split",
             _records_table(entry["split"]),
             "### Lineage",
-            markdown_table(("Asset", "Data version", "Code version", "Built from"), lineage),
-            f"### Raw files ({len(shown)} of {len(files)})",
-            markdown_table(("Path", "SHA-256"), ((file["path"], file["sha256"]) for file in shown)),
+            markdown_table(("Asset", "Data version", "Run", "Built from"), lineage),
+            f"### All {len(files)} raw files",
+            markdown_table(("Path", "SHA-256"), ((file["path"], file["sha256"]) for file in files)),
         ]
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY
-from voidly_assets.models.baselines import BaseRate
+from voidly_assets.models.baselines import SmoothedRate
 from voidly_assets.models.declaration import Classifier, Learner, Model
 from voidly_assets.models.parallel import run_all
 from voidly_assets.models.splits import WARM_UP
@@ -80,7 +80,7 @@ def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> L
             censored=censored, outcome=rows["outcome"].mask(censored, (day - rows["day"]) / DAY)
         )
     if model.features and rows["y"].min() == rows["y"].max():
-        return BaseRate().fit(rows, data.features)
+        return SmoothedRate().fit(rows, data.features)
     made = model.learner()
     return (made if isinstance(made, Learner) else Classifier(made)).fit(rows, data.features)
 
@@ -161,7 +161,8 @@ def backtest(
         if model.threshold == "half":
             return Thresholds()
         known = past["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
-        return choose_thresholds(_select(past, known.to_numpy()), model.threshold)
+        usual = data.rows["y"].to_numpy()[known_on(day)].mean()
+        return choose_thresholds(_select(past, known.to_numpy()), model.threshold, usual)
 
     thresholds = [
         thresholds_on(day).of(_select(data.inputs, test)["country"]) for _, day, test in folds.values()
@@ -170,7 +171,7 @@ def backtest(
     predictions = tested[tested["fold"] != WARM_UP]
     latest = None
     if train_latest_on is not None:
-        typical = data.rows.loc[covered, data.features].median().to_dict()
+        typical = data.rows.loc[covered, data.features].astype(float).median().to_dict()
         latest = TrainedModel(results[-1], data.features, thresholds_on(train_latest_on), typical)
     return Backtest(predictions[PREDICTIONS.names].reset_index(drop=True), latest)
 

@@ -19,7 +19,18 @@ KNOWABLE = (
     "random_with_base_rate",
 )
 """All but `predict_yesterday`, whose label covers days that have not happened."""
-BASELINES = (*KNOWABLE, "predict_yesterday")
+SEES_THE_FUTURE = "predict_yesterday"
+HOLDER = "baseline_"
+PRIOR_ROWS = 30
+"""A country's own rate counts for half once it has this many rows."""
+
+
+def holder_name(target: str) -> str:
+    return HOLDER + target
+
+
+def is_baseline(name: str) -> bool:
+    return name in (*KNOWABLE, SEES_THE_FUTURE) or name.startswith(HOLDER)
 
 
 class BaseRate(Learner):
@@ -54,6 +65,36 @@ class CountryRate(BaseRate):
         return rows["country"].map(self.rates).astype(float).fillna(self.rate).to_numpy()
 
 
+class SmoothedRate(BaseRate):
+    """Never 0 or 1, however alike the rows."""
+
+    def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
+        self.rate = (float(rows["y"].sum()) + 0.5) / (len(rows) + 1)
+        return self
+
+
+class CalibratedRate(Learner):
+    """Each country's rate, on calm days and on others apart, shrunk towards the world's."""
+
+    def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
+        self.world, self.countries = {}, {}
+        for calm in (False, True):
+            own = rows[rows["calm"] == calm]
+            self.world[str(calm)] = world = SmoothedRate().fit(own, features).rate
+            seen = own.groupby("country")["y"].agg(["sum", "size"])
+            self.countries[str(calm)] = (
+                (seen["sum"] + PRIOR_ROWS * world) / (seen["size"] + PRIOR_ROWS)
+            ).to_dict()
+        return self
+
+    def predict(self, rows: pd.DataFrame) -> np.ndarray:
+        other, calm = (
+            rows["country"].map(self.countries[key]).astype(float).fillna(self.world[key])
+            for key in ("False", "True")
+        )
+        return np.where(rows["calm"], calm, other)
+
+
 class Repeat(BaseRate):
     """Repeats its one input."""
 
@@ -76,3 +117,18 @@ def baselines(target: Target) -> list[Model]:
         baseline("random_with_base_rate", learner=RandomDraw),
         baseline("persistence", learner=Repeat, label_inputs=("known_y",)),
     ]
+
+
+def holder(target: Target) -> Model:
+    """It holds a contested target, and issues its forecasts, until a model earns it."""
+    doc = "The calibrated baseline: each country's shrunken rate, on calm days and on others."
+    return Model(
+        holder_name(target.name),
+        target,
+        (),
+        CalibratedRate,
+        doc,
+        "reference",
+        "holder",
+        label_inputs=("calm",),
+    )

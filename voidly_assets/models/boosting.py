@@ -9,6 +9,8 @@ from voidly_assets.features.history import DAY
 from voidly_assets.models.declaration import Learner
 
 PARAMETERS = {"max_depth": 4, "eta": 0.1, "subsample": 0.8, "colsample_bytree": 0.6, "min_child_weight": 5}
+PRIOR_ROWS = 7
+"""One outcome's worth: seven neighbouring rows share most of their week."""
 MAX_BINS = 64
 CALIBRATION_SHARE = 0.25
 MAX_CALIBRATION_DAYS = 180
@@ -67,7 +69,12 @@ class CalibratedBoosted(Boosted):
         if min(counts) < MIN_CALIBRATION_ROWS:
             return super().fit(rows, features)
         super().fit(earlier, features)
-        self.calibration = IsotonicRegression(out_of_bounds="clip").fit(super().predict(later), later["y"])
+        raw, y = super().predict(later), later["y"].to_numpy()
+        # A step that rests on a few rows is drawn towards the base rate, or it would claim certainty.
+        steps = pd.Series(IsotonicRegression().fit_transform(raw, y))
+        size = steps.map(steps.value_counts())
+        shrunk = (size * steps + PRIOR_ROWS * y.mean()) / (size + PRIOR_ROWS)
+        self.calibration = IsotonicRegression(out_of_bounds="clip").fit(raw, shrunk)
         return self
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:

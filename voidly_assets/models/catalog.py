@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from voidly_assets.errors import InputError
 from voidly_assets.features.declaration import FeatureSet, Fitted
 from voidly_assets.models.atlas import FORECAST_V1, HONEST_FORECAST, atlas_models
-from voidly_assets.models.baselines import baselines
+from voidly_assets.models.baselines import baselines, holder, is_baseline
 from voidly_assets.models.declaration import ROLES, Model
 from voidly_assets.models.onset import ONSET_MODELS
 from voidly_assets.models.pooled import INCIDENT_POOLED
@@ -23,10 +24,30 @@ from voidly_assets.settings import Settings
 class Catalog:
     built_in: tuple[Model, ...]
     custom: tuple[Model, ...] = ()
+    broken_files: tuple[str, ...] = ()
+    """Why each model file that could not be loaded was left out."""
 
-    @property
+    @cached_property
     def models(self) -> tuple[Model, ...]:
-        return self.built_in + self.custom
+        declared = self.built_in + self.custom
+        contested = {
+            model.target.name: model.target for model in reversed(declared) if model.role == "contender"
+        }
+        return (*declared, *map(holder, reversed(contested.values())))
+
+    def only(self, names: Collection[str]) -> "Catalog":
+        """These models, and those that they are compared with."""
+        needed = {
+            other for m in self.models if m.name in names for other in (m.name, m.variant_of, m.at_least)
+        }
+        chosen = (
+            tuple(model for model in own if model.name in needed) for own in (self.built_in, self.custom)
+        )
+        return (
+            Catalog(next(chosen), next(chosen))
+            if needed - {None} <= set(names)
+            else self.only({*names, *filter(None, needed)})
+        )
 
     @property
     def contenders(self) -> list[Model]:
@@ -55,32 +76,37 @@ class Catalog:
         return [replace(baseline, role=role) for baseline in baselines(target)]
 
 
-def first_champion(target: str) -> str:
-    """Who holds a target until a challenger earns it: the published model, or else a baseline."""
-    published = {model.target.name: model.name for model in (FORECAST_V1, HONEST_FORECAST)}
-    return published.get(target, "country_base_rate")
+def published_model(target: str) -> str | None:
+    """Whom Voidly's own rules compare a challenger with, while only a baseline holds the target."""
+    return {model.target.name: model.name for model in (FORECAST_V1, HONEST_FORECAST)}.get(target)
 
 
 def _models_in(path: Path) -> list[Model]:
     # A fixed module name lets a stored model find the classes that the file defines.
     spec = importlib.util.spec_from_file_location(f"voidly_models_{path.stem}", path)
     if spec is None or spec.loader is None or not path.is_file():
-        raise InputError(f"run.model_files: {path} is not a Python file")
+        raise FileNotFoundError("there is no such Python file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-        models = list(module.MODELS)
-    except Exception as error:
-        raise InputError(f"{path} must define a list MODELS: {type(error).__name__}: {error}") from error
-    if not all(isinstance(model, Model) for model in models):
-        raise InputError(f"{path}: every entry of MODELS must be a Model")
-    return models
+    spec.loader.exec_module(module)
+    models = getattr(module, "MODELS", None)
+    if not isinstance(models, list | tuple) or not all(isinstance(model, Model) for model in models):
+        raise TypeError("it must define MODELS, a list of Model")
+    return list(models)
 
 
 def load_catalog(settings: Settings, data: Path) -> Catalog:
-    custom = tuple(model for file in settings.run.model_files for model in _models_in(data / file))
-    catalog = Catalog((*atlas_models(settings.targets), INCIDENT_POOLED, SPIKE_V2, *ONSET_MODELS), custom)
-    names = [model.name for model in (*catalog.models, *baselines(FORECAST_V1.target))]
+    """A model file that cannot be loaded costs only its own models."""
+    custom, broken = [], []
+    for file in settings.run.model_files:
+        try:
+            custom += _models_in(data / file)
+        except Exception as error:
+            broken.append(f"{file} could not be loaded: {type(error).__name__}: {error}")
+    built_in = (*atlas_models(settings.targets), INCIDENT_POOLED, SPIKE_V2, *ONSET_MODELS)
+    catalog = Catalog(built_in, tuple(custom), tuple(broken))
+    if reserved := [model.name for model in custom if is_baseline(model.name)]:
+        raise InputError(f"the name {reserved[0]} is kept for a baseline")
+    names = [model.name for model in catalog.models]
     names += [f.name for f in {f for model in catalog.models for f in model.features}]
     names += catalog.targets
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

@@ -11,7 +11,7 @@ import pandas as pd
 from voidly_assets.features.declaration import FeatureSet, check_name
 from voidly_assets.models.targets import Target
 
-ROLES = ("benchmarked", "tracked", "contender")
+ROLES = ("benchmarked", "tracked", "holder", "contender")
 
 
 class Learner(ABC):
@@ -41,8 +41,9 @@ class Model:
     """Makes a new scikit-learn-style classifier or `Learner`."""
     doc: str = "Your own model."
     family: str = "custom"
-    role: Literal["contender", "tracked", "benchmarked"] = "contender"
-    """All get the holdout. `tracked` adds rolling folds; `contender` also the placebo and the gate."""
+    role: Literal["contender", "holder", "tracked", "benchmarked"] = "contender"
+    """All get the holdout. `tracked` adds rolling folds; `contender` also the placebo and the gate, where
+    the `holder` is the baseline to beat."""
     threshold: Literal["pooled", "per_country", "half"] = "pooled"
     at_least: str | None = None
     """A model with a shorter horizon, whose probability this one never falls below."""
@@ -65,7 +66,7 @@ class Model:
 
     @property
     def sees_the_future(self) -> bool:
-        return bool(set(self.label_inputs) - {"known_y"})
+        return bool(set(self.label_inputs) - {"known_y", "calm"})
 
     @property
     def protocols(self) -> tuple[str, ...]:

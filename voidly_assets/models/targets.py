@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import stack
 from voidly_assets.features.history import DAY, Grid, History
 from voidly_assets.features.windows import shaped, trailing
+from voidly_assets.files import json_hash
+from voidly_assets.settings import Settings
+from voidly_assets.settings.section import Section
 from voidly_assets.tables.forecast import SUPERSEDED_LABELS
 
 HARD_ONSET_DAYS = 30
@@ -50,6 +54,16 @@ class Target:
     outcomes: Callable[[History], Outcomes]
     hourly: bool = False
     is_duration: bool = False
+    defined_by: tuple[str, ...] = ("watch.source", "evidence.min_measurements", "detector", "targets")
+    """The sections and keys of the settings that decide what a 1 means."""
+    revision: int = 1
+    """Raise it when the code comes to mean something else by a 1."""
+
+    def definition(self, settings: Settings) -> str:
+        """Forecasts and outcomes belong together only if this is the same."""
+        values = [attrgetter(path)(settings) for path in self.defined_by]
+        values = [value.model_dump() if isinstance(value, Section) else value for value in values]
+        return json_hash([self.name, self.revision, values])[:12]
 
     @property
     def horizon_name(self) -> str:

@@ -9,7 +9,8 @@ from voidly_assets.asn.audit import audited_features
 from voidly_assets.asn.graph import COUNTRY_OUT, HELD_OUT_BY, Graph, build_graph
 from voidly_assets.errors import Skipped
 from voidly_assets.files import read_json
-from voidly_assets.pipeline.deciding import describe_decisions, record_decision
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.pipeline.deciding import LEDGER, decision_entry, show_decisions
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.publish import names
@@ -25,12 +26,12 @@ from voidly_assets.tables.asn import (
     TARGET,
 )
 from voidly_assets.tables.evidence import ASN_DAY, CURATED_INCIDENTS, RAW_FILES, REJECTED_FILES
-from voidly_assets.tables.gate import DECISIONS
+from voidly_assets.tables.gate import LATEST_DECISIONS
 
 PART = "as_links"
 NO_GRAPH = "no readable AS relationships in caida/"
-READABLE = Check("caida_files_readable", "No CAIDA file that was needed had to be set aside.")
-GENUINE = Check("label_is_not_density", "Measurement counts alone do not reconstruct the label.")
+READABLE = Check("caida_files_readable", "Whether every CAIDA file that was needed could be read.")
+GENUINE = Check("label_is_not_density", "Whether the label is more than measurement counts alone would give.")
 JUDGED_ON = ("asn_predictions", "asn_labels", "asn_features", "as_links")
 TORCH = ("pytorch",)
 
@@ -39,7 +40,8 @@ TORCH = ("pytorch",)
     "asn",
     deps=("raw_caida", "evidence"),
     tables=(AS_LINKS, AS_NAMES, AS_SNAPSHOTS, REJECTED_FILES),
-    part=PART,
+    parts=[PART],
+    settings=["evidence"],
     checks=(READABLE,),
     weekly=True,
 )
@@ -73,14 +75,20 @@ def _links(run: Run) -> pd.DataFrame:
     return links
 
 
-@step("asn", deps=("asn_day",), tables=(ASN_LABELS,), weekly=True)
+@step("asn", deps=("asn_day",), settings=["asn"], tables=(ASN_LABELS,), weekly=True)
 def asn_labels(run: Run) -> Summary:
     rows = labels.label_networks(_window(run), run.settings.asn)
     run.store.write(ASN_LABELS, rows)
     return Summary(metrics=labels.label_counts(rows, run.settings.asn))
 
 
-@step("asn", deps=("asn_day", "as_links", "curated_incidents"), tables=(ASN_FEATURES,), weekly=True)
+@step(
+    "asn",
+    deps=("asn_day", "as_links", "curated_incidents"),
+    settings=["asn"],
+    tables=(ASN_FEATURES,),
+    weekly=True,
+)
 def asn_features(run: Run) -> None:
     """Density and topology of the measured networks and their neighbours. A leaking feature is refused."""
     window, links, names = _window(run), _links(run), run.store.read(AS_NAMES)
@@ -104,7 +112,8 @@ def _graph(run: Run) -> Graph:
 
 @step(
     "asn",
-    deps=("asn_labels", "asn_features", "as_links"),
+    deps=("asn_labels", "asn_features", "as_links", "asn_day"),
+    settings=["asn"],
     tables=(ASN_PREDICTIONS,),
     kinds=TORCH,
     weekly=True,
@@ -119,8 +128,11 @@ def asn_predictions(run: Run) -> Summary:
 
 @step(
     "asn",
-    deps=JUDGED_ON,
-    tables=(DECISIONS,),
+    deps=(*JUDGED_ON, "asn_day"),
+    records=LEDGER,
+    settings=["asn", "scoring", "gate"],
+    tables=(LATEST_DECISIONS,),
+    parts=[TARGET],
     publishes=(names.GNN,),
     kinds=("python",),
     checks=(GENUINE,),
@@ -136,7 +148,7 @@ def asn_decision(run: Run) -> Summary:
     predictions = run.store.read(ASN_PREDICTIONS)
     figures = {protocol: reeval.evaluate(predictions, protocol, run.settings) for protocol in HELD_OUT_BY}
     evidence = report.Evidence(run.store.read(ASN_LABELS), nodes, run.store.read(AS_SNAPSHOTS))
-    entry = record_decision(
+    entry = decision_entry(
         run,
         asset="asn_decision",
         target=TARGET,
@@ -146,12 +158,20 @@ def asn_decision(run: Run) -> Summary:
         rests_on=JUDGED_ON,
         details=report.decision_details(figures, evidence, run.as_of, run.settings.asn),
     )
+    (entry,) = Ledger(run.store).add([entry])
     publish(run, names.GNN, report.sidecar(entry, figures, evidence, run.settings))
     flagged = floor.is_density_label(figures[COUNTRY_OUT], run.settings.asn)
-    return replace(describe_decisions(run, [entry]), findings={GENUINE.name: Finding(not flagged)})
+    return replace(show_decisions(run, [entry]), findings={GENUINE.name: Finding(not flagged)})
 
 
-@step("asn", deps=("asn_decision", *JUDGED_ON), tables=(ASN_SCORES,), kinds=TORCH, weekly=True)
+@step(
+    "asn",
+    deps=("asn_decision", *JUDGED_ON, "asn_day"),
+    settings=["asn"],
+    tables=(ASN_SCORES,),
+    kinds=TORCH,
+    weekly=True,
+)
 def asn_scores(run: Run) -> Summary:
     graph, passed = _graph(run), read_json(run.store.published / names.GNN)["passed_promote_floor"]
     from voidly_assets.asn.scores import score_networks

@@ -1,6 +1,7 @@
 """The weekly benchmark of every model against the baselines."""
 
 import math
+from datetime import date
 
 import pandas as pd
 
@@ -8,13 +9,23 @@ from voidly_assets.benchmark.rows import METHOD, benchmark_row
 from voidly_assets.evaluation.scorecard import baselines_in, scorecards
 from voidly_assets.gate.explain import markdown_table
 from voidly_assets.models.catalog import Catalog
+from voidly_assets.pipeline.audit import audited
+from voidly_assets.pipeline.gate import decision_asset
 from voidly_assets.pipeline.inputs import scored
-from voidly_assets.pipeline.scrutiny import audited
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.publish import names
+from voidly_assets.store import Store
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.forecast import MODEL_RUNS, SCORES, SPLITS
+
+
+def file_week(store: Store, rows: pd.DataFrame, as_of: date) -> None:
+    """What is recorded of a model on a day stays."""
+    with store.journal.locked():
+        recorded = store.relation(BENCHMARK_HISTORY).filter(f"as_of = '{as_of}'").df()["model"]
+        if len(new := rows[~rows["model"].isin(recorded)]):
+            store.record(as_of, [(BENCHMARK_HISTORY, None, new)])
 
 
 def steps(catalog: Catalog) -> list[Step]:
@@ -22,7 +33,10 @@ def steps(catalog: Catalog) -> list[Step]:
 
     @step(
         "benchmark",
-        deps=["baselines", "leakage_audit", *(model.name for model in models)],
+        deps=["splits", "leakage_audit", *(model.name for model in models)],
+        # So that the week's decisions can be shown with it.
+        stored=[decision_asset(model.target.name) for model in catalog.contenders],
+        settings=["scoring"],
         tables=[BENCHMARK_HISTORY],
         publishes=[names.BENCHMARK],
         weekly=True,
@@ -47,7 +61,7 @@ def steps(catalog: Catalog) -> list[Step]:
                 )
             )
         week = pd.DataFrame(history, columns=BENCHMARK_HISTORY.names)
-        run.store.write(BENCHMARK_HISTORY, week, str(run.as_of))
+        file_week(run.store, week, run.as_of)
         runs = run.store.read(MODEL_RUNS).rename(columns={"model": "model_id"})
         runs = runs[runs["family"] != "reference"]
         left_out = {

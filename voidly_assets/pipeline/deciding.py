@@ -1,20 +1,29 @@
-"""Recording a decision with all that is needed to explain and replay it."""
+"""A decision's entry, with all that is needed to explain and replay it."""
 
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from voidly_assets.files import file_hash, replacing
+import pandas as pd
+
+from voidly_assets.files import replacing
 from voidly_assets.gate.explain import explain, headline, rules_table
+from voidly_assets.gate.forecast_gate import AUDIT
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.gate.rules import Outcome, verdict
-from voidly_assets.pipeline.lineage import code_version, upstream
+from voidly_assets.pipeline.lineage import model_file_hashes, source_version, upstream
 from voidly_assets.pipeline.step import Run, Summary
-from voidly_assets.tables.evidence import RAW_FILES
+from voidly_assets.tables.gate import CHAMPION_CHANGES, DECISIONS, LATEST_DECISIONS
+from voidly_assets.tables.runs import RAW_FILE_CHANGES
+
+LEDGER = (DECISIONS, CHAMPION_CHANGES, RAW_FILE_CHANGES)
+"""The records that reading the ledger takes."""
+KEPT_OF_A_BUILD = ("asset", "group", "data_version", "code_version", "inputs", "run_id")
 
 
 def _keep_model_files(run: Run) -> dict[str, str]:
-    hashes = {file: file_hash(run.store.data / file) for file in run.settings.run.model_files}
+    hashes = model_file_hashes(run)
     for file, sha256 in hashes.items():
         if not run.store.raw_file(sha256).exists():
             with replacing(run.store.raw_file(sha256)) as partial:
@@ -22,7 +31,7 @@ def _keep_model_files(run: Run) -> dict[str, str]:
     return hashes
 
 
-def record_decision(
+def decision_entry(
     run: Run,
     *,
     asset: str,
@@ -31,13 +40,12 @@ def record_decision(
     incumbent: str | None,
     outcomes: Sequence[Outcome],
     rests_on: Sequence[str],
-    merit: float | None = None,
     details: Mapping[str, Any],
 ) -> Entry:
     """`asset` is the step that decides, `rests_on` the assets that it read, and `details` holds the
-    `split` and any `scores` worth keeping."""
+    `split`, the models `compared` and any `scores` worth keeping."""
+    run = replace(run, settings=run.all_settings or run.settings)
     lineage, policy = upstream(run.store, rests_on), run.settings.gate.policy
-    files = run.store.read(RAW_FILES).sort_values("path")
     identity = {
         "as_of": run.as_of,
         "target": target,
@@ -46,38 +54,42 @@ def record_decision(
         "policy": policy,
         "rules": [outcome.as_record() for outcome in outcomes],
         "inputs": {name: lineage[name]["data_version"] for name in rests_on if name in lineage},
-        "code_version": code_version(run.store.data, run.settings.run.model_files),
+        "code_version": source_version(run),
     }
-    entry = {
+    # The published rules have no audit, but under no policy may a leak be promoted.
+    audited = all(outcome.passed for outcome in outcomes if outcome.rule.id == AUDIT.id)
+    return {
         **identity,
+        "identity": identity,
         "verdict": verdict(outcomes, "strict"),
         "published_verdict": verdict(outcomes, "published"),
-        # The published rules have no audit, but under no policy may a leak be promoted.
-        "promotes": verdict(outcomes, policy) == "promote"
-        and all(outcome.passed for outcome in outcomes if outcome.rule.id == "E"),
-        "merit": merit,
+        "promotes": verdict(outcomes, policy) == "promote" and audited,
+        "merit": None,
         "simulated": run.simulated,
         "asset": asset,
         "run_id": run.run_id,
         **details,
         "settings": run.settings.model_dump(mode="json"),
         "model_files": _keep_model_files(run),
-        "lineage": list(lineage.values()),
-        "raw_files": files[("raw_" + files["folder"]).isin(lineage)].to_dict("records"),
+        "lineage": [{name: build[name] for name in KEPT_OF_A_BUILD} for build in lineage.values()],
+        "raw_files_at": {
+            "sequence": run.store.next_number(RAW_FILE_CHANGES) - 1,
+            "folders": [name.removeprefix("raw_") for name in lineage if name.startswith("raw_")],
+        },
     }
-    return Ledger(run.store).add(entry, identity)
 
 
-def describe_decisions(run: Run, entries: Sequence[Entry]) -> Summary:
+def show_decisions(run: Run, entries: Sequence[Entry]) -> Summary:
+    """They are the deciding asset's own output."""
     ledger = Ledger(run.store)
+    run.store.write(LATEST_DECISIONS, pd.DataFrame(entries)[LATEST_DECISIONS.names], entries[0]["target"])
     metrics = {
         f"{entry['challenger']}/{rule['id']}": rule["value"]
         for entry in entries
         for rule in entry["rules"]
         if rule["value"] is not None
     }
-    simulated = "**Simulated data.** " * run.simulated
+    simulated = "**Simulated data.** " if run.simulated else ""
     gate = "\n\n".join(f"{simulated}{headline(entry)}\n\n{rules_table(entry)}" for entry in entries)
-    return Summary(
-        metrics, {"gate": gate} | {f"explain/{e['challenger']}": explain(ledger, e) for e in entries}
-    )
+    explained = {f"explain/{entry['challenger']}": explain(ledger, entry, linked=True) for entry in entries}
+    return Summary(metrics, {"gate": gate} | explained)

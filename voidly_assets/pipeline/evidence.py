@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, date, datetime, timedelta
+from datetime import timedelta
 
 import pandas as pd
 from duckdb import DuckDBPyRelation
 
-from voidly_assets.errors import InputError
+from voidly_assets.errors import NoEvidence
 from voidly_assets.evidence import curated, ioda, totals
-from voidly_assets.evidence.as_of import last_complete_day
 from voidly_assets.evidence.inbox import FOLDERS
 from voidly_assets.evidence.intake import Rejection, cached_rows, take_in
 from voidly_assets.evidence.readers import COUNT_FOLDERS
 from voidly_assets.pipeline.live import FETCHED_BY
-from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.pipeline.official_days import latest_allowed, record_day, settle_day
+from voidly_assets.pipeline.restore import record_raw_files
+from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, always, step
 from voidly_assets.tables.evidence import (
     AS_OF,
     ASN_DAY,
@@ -30,9 +31,10 @@ from voidly_assets.tables.evidence import (
     REJECTED_FILES,
     SERIES_DAY,
 )
+from voidly_assets.tables.runs import OFFICIAL_DAYS, RAW_FILE_CHANGES
 
 DUCKDB = ("duckdb",)
-ALL_READABLE = Check("all_files_readable", "No file or row of this folder was set aside.")
+ALL_READABLE = Check("all_files_readable", "Whether every file and row of this folder could be read.")
 HOLDS = {
     "ooni": "OONI aggregation exports",
     "censored_planet": "Censored Planet dashboard replies and Hyperquack results",
@@ -46,17 +48,20 @@ HOLDS = {
 
 def _raw_step(folder: str) -> Step:
     @step(
-        "evidence",
+        "sources",
         name=f"raw_{folder}",
         doc=f"{HOLDS[folder]}: the files of `{folder}/`, kept unchanged under their hashes.",
-        deps=FETCHED_BY.get(folder, ()),
-        tables=(RAW_FILES, REJECTED_FILES),
-        part=folder,
+        deps=FETCHED_BY.get(folder, ["data_folder"]),
+        settings=["evidence"],
+        tables=(RAW_FILES, REJECTED_FILES, RAW_FILE_CHANGES),
+        parts=[folder],
+        outside=always,
         kinds=DUCKDB,
         checks=(ALL_READABLE,),
     )
     def raw(run: Run) -> Summary:
         intake = take_in(run.store, run.settings.evidence, run.inbox, folder)
+        record_raw_files(run.store, folder, intake.files)
         run.store.write(RAW_FILES, pd.DataFrame(map(vars, intake.files)), folder)
         run.store.write(REJECTED_FILES, pd.DataFrame(map(asdict, intake.rejections)), folder)
         return Summary(
@@ -86,35 +91,31 @@ def _cached(run: Run, *folders: str) -> DuckDBPyRelation:
 @step(
     "evidence",
     deps=[f"raw_{folder}" for folder in (*COUNT_FOLDERS, "incidents")],
-    tables=(EVIDENCE, AS_OF),
+    settings=["evidence", "watch"],
+    tables=(EVIDENCE, AS_OF, OFFICIAL_DAYS),
     kinds=DUCKDB,
+    outside=lambda run: (run.requested_as_of, latest_allowed(run)),
 )
 def evidence(run: Run) -> Summary:
     """Every source's counts up to the as-of day, with newer files replacing older ones."""
     counts = _cached(run, *COUNT_FOLDERS)
-    as_of = _settle_as_of(run, counts)
-    run.store.write(EVIDENCE, totals.current(counts, as_of))
-    run.store.write(AS_OF, pd.DataFrame({"as_of": [as_of]}))
+    try:
+        day = settle_day(run, counts, _cached(run, "incidents"))
+    except NoEvidence as error:
+        rejections = [Rejection(*row) for row in run.store.relation(REJECTED_FILES).fetchall()]
+        raise NoEvidence(
+            f"{error}. Set aside:\n{_listed(rejections)}" if rejections else str(error)
+        ) from None
+    # A simulated world has no clock, unless a schedule lends it one.
+    today = day.as_of if run.simulated and not run.latest_as_of else max(latest_allowed(run), day.as_of)
+    record_day(run.store, day)
+    run.store.write(EVIDENCE, totals.current(counts, day.as_of))
+    run.store.write(AS_OF, pd.DataFrame({"as_of": [day.as_of], "today": [today]}))
     (latest,) = counts.aggregate("max(day)").fetchall()[0]
-    return Summary(metrics={"as_of": str(as_of), "last_day_in_files": str(latest or "")})
+    return Summary(metrics={"as_of": str(day.as_of), "last_day_in_files": str(latest or "")})
 
 
-def _settle_as_of(run: Run, counts: DuckDBPyRelation) -> date:
-    yesterday = datetime.now(UTC).date() - timedelta(days=1)
-    limit = run.requested_as_of or min(yesterday, run.latest_as_of or yesterday)
-    source, share = run.settings.watch.source, run.settings.evidence.complete_day_share
-    last = last_complete_day(counts, source, share, limit)
-    if last := last or curated.end_of_coverage(_cached(run, "incidents")):
-        return run.requested_as_of or min(last, limit)
-    rejections = [Rejection(*row) for row in run.store.relation(REJECTED_FILES).fetchall()]
-    raise InputError(
-        f"no usable evidence up to {limit} in {run.inbox}: "
-        f"it needs measurements in {'/, '.join(COUNT_FOLDERS)}/ or a list in incidents/"
-        + (f". Set aside:\n{_listed(rejections)}" if rejections else "")
-    )
-
-
-@step("evidence", deps=("evidence",), tables=(COUNTRY_DAY,), kinds=DUCKDB)
+@step("evidence", deps=("evidence",), settings=["evidence"], tables=(COUNTRY_DAY,), kinds=DUCKDB)
 def country_day(run: Run) -> Summary:
     rows = totals.country_days(run.store.relation(EVIDENCE), run.settings.evidence.min_measurements)
     run.store.write(COUNTRY_DAY, rows)
@@ -122,7 +123,7 @@ def country_day(run: Run) -> Summary:
     return Summary(metrics={"countries": sums[0], "days_with_a_rate": sums[1]})
 
 
-@step("evidence", deps=("evidence",), tables=(SERIES_DAY,), kinds=DUCKDB)
+@step("evidence", deps=("evidence",), settings=["watch", "targets"], tables=(SERIES_DAY,), kinds=DUCKDB)
 def series_day(run: Run) -> None:
     source, domains = run.settings.watch.source, run.settings.targets.domains
     run.store.write(SERIES_DAY, totals.series_days(run.store.relation(EVIDENCE), source, domains))
@@ -138,7 +139,13 @@ def asn_day(run: Run) -> None:
     run.store.write(ASN_DAY, totals.asn_days(run.store.relation(EVIDENCE)))
 
 
-@step("evidence", deps=("raw_ioda", "evidence"), tables=(IODA_SIGNALS, IODA_EVENTS), kinds=DUCKDB)
+@step(
+    "evidence",
+    deps=("raw_ioda", "evidence"),
+    settings=["evidence"],
+    tables=(IODA_SIGNALS, IODA_EVENTS),
+    kinds=DUCKDB,
+)
 def ioda_signals(run: Run) -> None:
     """Hourly means of IODA's connectivity signals, and the outages that IODA reported."""
     readings, until = _cached(run, "ioda"), run.as_of + timedelta(days=1)
@@ -147,7 +154,11 @@ def ioda_signals(run: Run) -> None:
 
 
 @step(
-    "evidence", deps=("raw_incidents", "evidence"), tables=(CURATED_INCIDENTS, CURATED_COVERAGE), kinds=DUCKDB
+    "evidence",
+    deps=("raw_incidents", "evidence"),
+    settings=["evidence", "targets"],
+    tables=(CURATED_INCIDENTS, CURATED_COVERAGE),
+    kinds=DUCKDB,
 )
 def curated_incidents(run: Run) -> None:
     """Incidents from curated lists as known on the as-of day, each once, and the years that they cover."""
@@ -157,7 +168,7 @@ def curated_incidents(run: Run) -> None:
     run.store.write(CURATED_COVERAGE, curated.covered_years(listed, as_of))
 
 
-@step("evidence", deps=("raw_elections",), tables=(ELECTIONS,), kinds=DUCKDB)
+@step("evidence", deps=("raw_elections",), settings=["evidence"], tables=(ELECTIONS,), kinds=DUCKDB)
 def elections(run: Run) -> None:
     run.store.write(ELECTIONS, _cached(run, "elections").project("country, day").distinct().order("ALL"))
 

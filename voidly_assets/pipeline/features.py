@@ -1,26 +1,25 @@
 """Steps from country-days to features, labels and splits."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import pandas as pd
 
 from voidly_assets.errors import InputError, Skipped
-from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet, Fitted
+from voidly_assets.features.declaration import DAILY_INPUTS, HISTORY_INPUTS, FeatureSet, Fitted
 from voidly_assets.features.history import watched_countries as choose_countries
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.splits import forward_splits
-from voidly_assets.models.targets import current
-from voidly_assets.pipeline.inputs import load_history, load_labels
+from voidly_assets.models.targets import Target, current
+from voidly_assets.pipeline.inputs import DEFINING, load_history, load_labels
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.tables.evidence import COUNTRY_DAY
 from voidly_assets.tables.features import FEATURES, WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import LABELS, OMISSIONS, SPLITS, SUPERSEDED_LABELS
 
-LABEL_INPUTS = (*DAILY_INPUTS, "series_day", "curated_incidents", "country_hour", "ioda_signals")
-NO_OVERLAP = Check("no_overlap", "No training label covers a day after its fold starts.", blocking=True)
+NO_OVERLAP = Check("no_overlap", "Whether every training label ends before its fold starts.", blocking=True)
 
 
 @contextmanager
@@ -36,34 +35,35 @@ def _noting_omission(name: str, omissions: list[tuple[str, str, str]], custom: b
         omissions.append((name, "failed", f"{name}: {type(error).__name__}: {error}"))
 
 
-@step("features", deps=["country_day"], tables=[WATCHED_COUNTRIES])
+@step("features", deps=["country_day"], settings=["watch"], tables=[WATCHED_COUNTRIES])
 def watched_countries(run: Run) -> None:
     rows = choose_countries(run.store.read(COUNTRY_DAY), run.settings)
     run.store.write(WATCHED_COUNTRIES, rows)
 
 
 def _fitted_step(fitted: Fitted) -> Step:
-    @step("features", name=fitted.table.name, deps=DAILY_INPUTS, tables=[fitted.table])
+    @step("features", name=fitted.table.name, deps=DAILY_INPUTS, settings=DEFINING, tables=[fitted.table])
     def fit(run: Run) -> None:
         run.store.write(fitted.table, fitted.fit(load_history(run)))
 
     return fit
 
 
-def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> Step:
+def _features_step(asset: str, sets: Sequence[FeatureSet], own: set[str]) -> Step:
     @step(
         "features",
         name=asset,
         doc=" ".join(dict.fromkeys(features.doc for features in sets)),
         deps=[dep for s in sets for dep in (*s.inputs, *(fitted.table.name for fitted in s.fitted))],
         tables=[FEATURES, OMISSIONS],
-        part=[features.name for features in sets],
+        settings=DEFINING,
+        parts=[features.name for features in sets],
     )
     def build(run: Run) -> Summary:
         history, columns, reasons = load_history(run), 0, []
         for features in sets:
             rows, omissions = pd.DataFrame(), list[tuple[str, str, str]]()
-            custom = features.name not in catalog.built_in_inputs
+            custom = features.name in own
             with _noting_omission(features.name, omissions, custom):
                 # A user's code gets grids of its own, in case it changes them.
                 rows = features.rows(
@@ -79,18 +79,19 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], catalog: Catalog) -> 
     return build
 
 
-def _labels_step(catalog: Catalog) -> Step:
+def _labels_step(targets: Mapping[str, Target], own: set[str]) -> Step:
     @step(
         "features",
-        deps=LABEL_INPUTS,
+        deps=HISTORY_INPUTS,
+        settings=DEFINING,
         tables=[LABELS, SUPERSEDED_LABELS, OMISSIONS],
-        part=list(catalog.targets),
+        parts=list(targets),
     )
     def labels(run: Run) -> Summary:
         history, rates = load_history(run), {}
-        for name, target in catalog.targets.items():
+        for name, target in targets.items():
             rows, omissions = pd.DataFrame(columns=SUPERSEDED_LABELS.names), list[tuple[str, str, str]]()
-            with _noting_omission(name, omissions, name not in catalog.built_in_inputs):
+            with _noting_omission(name, omissions, name in own):
                 rows = target.labels(history)
                 if rows["y"].notna().any():
                     rates[f"positive_rate/{name}"] = float(current(rows)["y"].mean())
@@ -102,18 +103,19 @@ def _labels_step(catalog: Catalog) -> Step:
     return labels
 
 
-def _split_step(catalog: Catalog) -> Step:
+def _split_step(targets: Mapping[str, Target]) -> Step:
     @step(
         "features",
         deps=["labels"],
         tables=[SPLITS, OMISSIONS],
-        part="splits",
+        settings=["backtest"],
+        parts=["splits"],
         checks=[NO_OVERLAP],
         weekly=True,
     )
     def splits(run: Run) -> Summary:
         folds, omissions = [], list[tuple[str, str, str]]()
-        for name, target in catalog.targets.items():
+        for name, target in targets.items():
             if run.store.read(OMISSIONS, name).empty:
                 with _noting_omission(name, omissions, custom=False):
                     folds.append(forward_splits(target, load_labels(run, name), run.settings.backtest))
@@ -122,7 +124,7 @@ def _split_step(catalog: Catalog) -> Step:
         overlapping = {
             fold.target
             for fold in run.store.read(SPLITS, "splits").itertuples()
-            if fold.train_end + catalog.targets[fold.target].reach > fold.test_start
+            if fold.train_end + targets[fold.target].reach > fold.test_start
         }
         return Summary(
             metrics={"targets": len(folds)},
@@ -136,10 +138,14 @@ def steps(catalog: Catalog) -> list[Step]:
     by_asset = defaultdict(list)
     for features in catalog.feature_sets.values():
         by_asset[features.asset_name].append(features)
+    own = {*catalog.feature_sets, *catalog.targets} - catalog.built_in_inputs
     return [
         watched_countries,
         *map(_fitted_step, catalog.fitted.values()),
-        *(_features_step(asset, sets, catalog) for asset, sets in by_asset.items()),
-        _labels_step(catalog),
-        _split_step(catalog),
+        *(
+            _features_step(asset, sets, own.intersection(s.name for s in sets))
+            for asset, sets in by_asset.items()
+        ),
+        _labels_step(catalog.targets, own.intersection(catalog.targets)),
+        _split_step(catalog.targets),
     ]

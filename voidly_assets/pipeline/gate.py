@@ -1,103 +1,161 @@
 """Steps from predictions to decisions and champions."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.evaluation.scorecard import scorecards
-from voidly_assets.gate.forecast_gate import D, judge
-from voidly_assets.gate.ledger import Ledger
-from voidly_assets.gate.reigns import reign_on, tries_by
-from voidly_assets.models.catalog import Catalog, first_champion
+from voidly_assets.files import plain
+from voidly_assets.gate.champions import champion_on
+from voidly_assets.gate.explain import explain
+from voidly_assets.gate.forecast_gate import INCUMBENT, UNUSABLE, Contest
+from voidly_assets.gate.ledger import Entry, Ledger
+from voidly_assets.gate.rules import Outcome
+from voidly_assets.gate.succession import settle
+from voidly_assets.models.baselines import holder_name
+from voidly_assets.models.catalog import Catalog, published_model
 from voidly_assets.models.declaration import Model
-from voidly_assets.pipeline.deciding import describe_decisions, record_decision
-from voidly_assets.pipeline.inputs import load_predictions, load_splits
-from voidly_assets.pipeline.scrutiny import audited
+from voidly_assets.pipeline.audit import audited
+from voidly_assets.pipeline.deciding import LEDGER, decision_entry, show_decisions
+from voidly_assets.pipeline.inputs import DEFINING, fits_in_use, load_predictions, load_splits, scored
 from voidly_assets.pipeline.step import Run, Step, Summary, step
-from voidly_assets.store import Store
 from voidly_assets.tables.forecast import SCORES
-from voidly_assets.tables.gate import CHAMPIONS, DECISIONS
+from voidly_assets.tables.gate import CHAMPIONS, LATEST_DECISIONS
+
+SHARED = ("baselines", "splits", "leakage_audit")
 
 
 def decision_asset(target: str) -> str:
     return f"decision_{target}"
 
 
-def _decision_step(contenders: Sequence[Model]) -> Step:
-    target, names = contenders[0].target, [model.name for model in contenders]
-    asset, shared = decision_asset(target.name), ["baselines", "leakage_audit"]
+def _why_unusable(run: Run, name: str, models: Sequence[Model], all_loaded: bool) -> str | None:
+    """A champion whose retraining failed is not: its last good fit carries on."""
+    model = next((model for model in models if model.name == name), None)
+    if model is None:
+        return f"{name} is no longer declared" if all_loaded else None
+    if audited(run, model)[0] is False:
+        return f"{name} failed the leakage audit"
+    fit = fits_in_use(run).get(name)
+    return (
+        None
+        if fit and fit["definition"] == model.target.definition(run.settings)
+        else f"{name} has no fit for this target"
+    )
+
+
+def _entries(run: Run, models: Sequence[Model], incumbent: str, all_loaded: bool) -> Iterator[Entry]:
+    """One for each challenger, and one for the baseline, which challenges any model that holds the target."""
+    target, ledger, ready = models[0].target, Ledger(run.store), scored(run, models)
+    holder, cards, fits = holder_name(target.name), scorecards(run.store.read(SCORES)), fits_in_use(run)
+    predictions = load_predictions(run, target, [model.name for model in ready])
+    if holder not in predictions:
+        raise Skipped(f"{target.name} could not be scored")
+    unusable = _why_unusable(run, incumbent, models, all_loaded)
+    rival = holder if unusable else incumbent
+    split = load_splits(run, target).drop(columns="target").to_dict("records")
+
+    for model in (model for model in ready if model.name != incumbent):
+        contest = Contest(model.name, predictions, run.settings, ledger.tries(model.name, run.as_of))
+        published = published_model(target.name) if rival == holder else rival
+        published = published if published and published != model.name else rival
+        if model.name != holder:
+            outcomes = contest.judge(rival, published, audited(run, model))
+        else:
+            outcomes = [
+                Outcome(UNUSABLE, 1, 1, detail=unusable) if unusable else contest.beats(INCUMBENT, rival)
+            ]
+        compared = list(dict.fromkeys([model.name, incumbent, published, holder]))
+        shown = [name for name in compared if name in predictions]
+        yield decision_entry(
+            run,
+            asset=decision_asset(target.name),
+            target=target.name,
+            challenger=model.name,
+            incumbent=incumbent,
+            outcomes=outcomes,
+            rests_on=[*shown, *SHARED],
+            details={
+                "merit": None if math.isnan(outcomes[0].value) else outcomes[0].value,
+                "question": target.question,
+                "compared": compared,
+                "fits": {name: plain(fits[name]) for name in compared if name in fits},
+                "split": split,
+                "scores": {
+                    name: cards[name, target.name] for name in (model.name, incumbent) if name in shown
+                },
+            },
+        )
+
+
+def _decision_step(models: Sequence[Model], all_loaded: bool) -> Step:
+    target = models[0].target
 
     @step(
         "gate",
-        name=asset,
+        name=decision_asset(target.name),
         doc=f"Each challenger against the champion and the baselines, on whether {target.question}.",
-        deps=[*names, *shared],
-        tables=[DECISIONS],
+        deps=[*(model.name for model in models), *SHARED],
+        records=LEDGER,
+        settings=[*DEFINING, "backtest", "scoring", "gate"],
+        tables=[LATEST_DECISIONS],
+        parts=[target.name],
         kinds=["python"],
         weekly=True,
     )
     def decide(run: Run) -> Summary:
-        as_of, earlier = run.as_of, Ledger(run.store).entries(target.name)
-        incumbent = reign_on(earlier, first_champion(target.name), as_of - timedelta(days=1)).model
-        assert incumbent is not None
-        predictions = load_predictions(run, target, names)
-        split = load_splits(run, target).drop(columns="target").to_dict("records")
-        cards = scorecards(run.store.read(SCORES))
-        entries = []
-        for model in (m for m in contenders if m.name != incumbent and m.name in predictions):
-            tries = tries_by(earlier, model.name, as_of)
-            outcomes = judge(model.name, incumbent, predictions, audited(run, model), run.settings, tries)
-            pair = [name for name in (model.name, incumbent) if name in predictions]
-            details = {
-                "question": target.question,
-                "split": split,
-                "scores": {name: cards[name, target.name] for name in pair},
-            }
-            entries.append(
-                record_decision(
-                    run,
-                    asset=asset,
-                    target=target.name,
-                    challenger=model.name,
-                    incumbent=incumbent,
-                    outcomes=outcomes,
-                    rests_on=[*(name for name in pair if name in names), *shared],
-                    merit=next(outcome.value for outcome in outcomes if outcome.rule is D),
-                    details=details,
-                )
-            )
-        if not entries:
+        ledger = Ledger(run.store)
+        incumbent = champion_on(ledger, target.name, run.as_of, before_its_gate=True)
+        if not (entries := list(_entries(run, models, incumbent.model, all_loaded))):
             raise Skipped("no challenger was scored")
-        return describe_decisions(run, entries)
+        return show_decisions(run, ledger.add(*settle(entries, incumbent, champion_on(ledger, target.name))))
 
     return decide
 
 
-def write_champions(store: Store, targets: Sequence[str]) -> pd.DataFrame:
-    """A target has a champion once it has a decision."""
-    entries = Ledger(store).entries()
-    reigns = {
-        target: reign_on(own, first_champion(target))
-        for target in sorted(targets)
-        if (own := [entry for entry in entries if entry["target"] == target])
-    }
-    rows = [(target, reign.model, reign.since, reign.decision_id) for target, reign in reigns.items()]
-    champions = pd.DataFrame(rows, columns=CHAMPIONS.names)
-    store.write(CHAMPIONS, champions)
+def _champions_step(at_the_gate: dict[str, list[str]]) -> Step:
+    @step(
+        "gate",
+        deps=["evidence"],
+        stored=[
+            *map(decision_asset, at_the_gate),
+            *(name for names in at_the_gate.values() for name in names),
+        ],
+        records=LEDGER,
+        tables=[CHAMPIONS],
+        kinds=["python"],
+    )
+    def champions(run: Run) -> Summary:
+        ledger, fits = Ledger(run.store), fits_in_use(run)
+        decided = [
+            target for target in sorted(at_the_gate) if ledger.entries(target) or holder_name(target) in fits
+        ]
+        held = {target: champion_on(ledger, target) for target in decided}
+        rows = [
+            (target, own.model, own.since, own.decision_id, fits.get(own.model, {}).get("fit_id"))
+            for target, own in held.items()
+        ]
+        run.store.write(CHAMPIONS, pd.DataFrame(rows, columns=CHAMPIONS.names))
+        why = {
+            f"why/{target}": explain(ledger, ledger.get(own.decision_id), linked=True)
+            for target, own in held.items()
+            if own.decision_id
+        }
+        return Summary({target: own.model for target, own in held.items()}, why)
+
     return champions
 
 
 def steps(catalog: Catalog) -> list[Step]:
     by_target = defaultdict(list)
-    for model in catalog.contenders:
-        by_target[model.target.name].append(model)
-
-    @step("gate", deps=[decision_asset(target) for target in by_target], tables=[CHAMPIONS], kinds=["python"])
-    def champions(run: Run) -> Summary:
-        rows = write_champions(run.store, list(by_target))
-        return Summary(dict(zip(rows["target"], rows["model"], strict=True)))
-
-    return [*map(_decision_step, by_target.values()), champions]
+    for model in catalog.models:
+        if model.role in ("contender", "holder"):
+            by_target[model.target.name].append(model)
+    names = {target: [model.name for model in models] for target, models in by_target.items()}
+    return [
+        *(_decision_step(models, not catalog.broken_files) for models in by_target.values()),
+        _champions_step(names),
+    ]

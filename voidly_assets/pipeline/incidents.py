@@ -13,6 +13,7 @@ from voidly_assets.tables.incidents import (
     DETECTED,
     DETECTOR_SCORE,
     INCIDENTS,
+    REVIEWS,
 )
 
 SHOWN = 15
@@ -22,7 +23,7 @@ def _detector(run: Run) -> Detector:
     return Detector(cache(run.store.read), run.as_of, run.settings)
 
 
-@step("evidence", deps=["country_day", "series_day"], tables=LEVEL_TABLES)
+@step("evidence", deps=["country_day", "series_day"], settings=["watch", "detector"], tables=LEVEL_TABLES)
 def blocking_levels(run: Run) -> Summary:
     """How much is blocked in each country on each day, which topics, sites and apps, and since when."""
     detector = _detector(run)
@@ -39,6 +40,8 @@ def blocking_levels(run: Run) -> Summary:
 @step(
     "evidence",
     deps=["country_day", "series_day", "asn_day", "ioda_signals", "curated_incidents"],
+    records=[REVIEWS],
+    settings=["watch", "detector"],
     tables=INCIDENT_TABLES,
 )
 def incidents(run: Run) -> Summary:
@@ -60,7 +63,12 @@ def incidents(run: Run) -> Summary:
     )
 
 
-@step("evidence", deps=["incidents", "country_day", "curated_incidents"], tables=[DETECTOR_SCORE])
+@step(
+    "evidence",
+    deps=["incidents", "country_day", "curated_incidents"],
+    settings=["watch", "detector"],
+    tables=[DETECTOR_SCORE],
+)
 def detector_score(run: Run) -> Summary:
     """The detector against each curated shutdown list, beside what chance would give."""
     found, coverage, days = map(run.store.read, (INCIDENTS, CURATED_COVERAGE, COUNTRY_DAY))

@@ -1,8 +1,8 @@
 """Loading what several stages share."""
 
 from collections.abc import Iterable
-from datetime import date
-from functools import cache, lru_cache
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,31 +11,23 @@ from voidly_assets.features.history import History
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import Target
 from voidly_assets.pipeline.step import Run
-from voidly_assets.settings import Settings
-from voidly_assets.store import Store
-from voidly_assets.tables import evidence, incidents, tables_in
 from voidly_assets.tables.features import WATCHED_COUNTRIES
-from voidly_assets.tables.forecast import LABELS, MODEL_RUNS, PREDICTIONS, SPLITS, SUPERSEDED_LABELS
+from voidly_assets.tables.forecast import (
+    FITS_IN_USE,
+    LABELS,
+    MODEL_RUNS,
+    PREDICTIONS,
+    SPLITS,
+    SUPERSEDED_LABELS,
+)
 
-HISTORY_TABLES = (*tables_in(evidence), *tables_in(incidents), WATCHED_COUNTRIES)
+DEFINING = ("evidence", "watch", "detector", "targets")
+"""The groups of settings that features and labels may read."""
 
 
 def load_history(run: Run) -> History:
-    """Steps in one process share it, and all that it has derived, until any of its tables is rewritten."""
-    written = (path.stat() for table in HISTORY_TABLES for path in run.store.files(table))
-    return _history(
-        run.store,
-        run.as_of,
-        run.settings.model_dump_json(),
-        tuple((s.st_ino, s.st_ctime_ns) for s in written),
-    )
-
-
-@lru_cache(maxsize=1)
-def _history(store: Store, as_of: date, settings: str, _written: object) -> History:
-    countries = tuple(store.read(WATCHED_COUNTRIES)["country"])
-    day = pd.Timestamp(as_of).as_unit("us")
-    return History(cache(store.read), day, countries, Settings.model_validate_json(settings))
+    countries = tuple(run.store.read(WATCHED_COUNTRIES)["country"])
+    return History(cache(run.store.read), pd.Timestamp(run.as_of).as_unit("us"), countries, run.settings)
 
 
 def baselines_part(target: Target) -> str:
@@ -43,7 +35,17 @@ def baselines_part(target: Target) -> str:
 
 
 def scored(run: Run, models: Iterable[Model]) -> list[Model]:
-    return [m for m in models if (run.store.read(MODEL_RUNS, m.name)["status"] == "scored").all()]
+    """Those whose last training went well."""
+    names = run.store.relation(MODEL_RUNS).filter("status = 'scored'").project("model").fetchall()
+    return [model for model in models if (model.name,) in names]
+
+
+def fits_in_use(run: Run) -> dict[str, dict[str, Any]]:
+    """By model."""
+    rows = (
+        dict(zip(FITS_IN_USE.names, row, strict=True)) for row in run.store.relation(FITS_IN_USE).fetchall()
+    )
+    return {row["model"]: row for row in rows}
 
 
 def load_labels(run: Run, target: str) -> pd.DataFrame:

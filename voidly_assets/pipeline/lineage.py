@@ -9,24 +9,33 @@ from typing import Any
 import voidly_assets
 from voidly_assets.errors import InputError
 from voidly_assets.files import file_hash, json_hash, read_json, write_json
+from voidly_assets.models.fits import fit_path, library_versions
 from voidly_assets.pipeline.step import Run, Step
+from voidly_assets.settings import group_values
 from voidly_assets.store import Store
+from voidly_assets.tables.declaration import Table
+from voidly_assets.tables.evidence import AS_OF
+from voidly_assets.tables.forecast import FITS_IN_USE
 
 Build = dict[str, Any]
 SHORT = 16
-_EVIDENCE_SETTINGS = {"evidence", "watch", "detector", "targets"}
-SHAPING_SETTINGS = {"evidence": _EVIDENCE_SETTINGS, "asn": {"asn"}, "uncertainty": {"uncertainty"}}
-"""The sections that each group's tables depend on. The other groups' depend on the backtest too."""
 
 
 @cache
 def _package_hash() -> str:
     root = Path(voidly_assets.__file__).parent
-    return json_hash({path.relative_to(root).as_posix(): file_hash(path) for path in root.rglob("*.py")})
+    files = (path for pattern in ("*.py", "templates/*") for path in root.rglob(pattern))
+    return json_hash({path.relative_to(root).as_posix(): file_hash(path) for path in files})
 
 
-def code_version(data: Path, model_files: Iterable[str]) -> str:
-    return json_hash([_package_hash(), *(file_hash(data / file) for file in model_files)])[:SHORT]
+def model_file_hashes(run: Run) -> dict[str, str]:
+    paths = {file: run.store.data / file for file in run.settings.run.model_files}
+    return {file: file_hash(path) for file, path in paths.items() if path.is_file()}
+
+
+def source_version(run: Run) -> str:
+    """Of all the code in play."""
+    return json_hash([_package_hash(), list(model_file_hashes(run).values())])[:SHORT]
 
 
 def _path(store: Store, asset: str) -> Path:
@@ -34,52 +43,66 @@ def _path(store: Store, asset: str) -> Path:
 
 
 def last_build(store: Store, asset: str) -> Build | None:
-    path = _path(store, asset)
-    return read_json(path) if path.exists() else None
-
-
-def _version(store: Store, asset: str) -> str | None:
-    return (last_build(store, asset) or {}).get("data_version")
-
-
-def _settings_hash(run: Run, group: str) -> str:
-    sections = SHAPING_SETTINGS.get(group, _EVIDENCE_SETTINGS | {"backtest"})
-    return json_hash(run.settings.model_dump(include=sections))[:SHORT]
-
-
-def start_build(run: Run, step: Step) -> None:
-    """If the step dies halfway or fails a blocking check, nothing downstream may trust what it left."""
-    build: Build = {"asset": step.name, "data_version": None, "inputs": {}, "weekly": step.weekly}
-    write_json(_path(run.store, step.name), build)
-
-
-def record_build(run: Run, step: Step, trusted: bool) -> Build:
-    store = run.store
-    files = [store.published / name for name in step.publishes]
-    for table, part in product(step.tables, step.parts):
-        files += store.files(table, None if table.record else part)
-    build = {
-        "asset": step.name,
-        "data_version": json_hash([file_hash(path) for path in files if path.is_file()])[:SHORT],
-        "code_version": code_version(store.data, run.settings.run.model_files),
-        "group": step.group,
-        "settings_hash": _settings_hash(run, step.group),
-        "inputs": {dep: _version(store, dep) for dep in step.deps},
-        "weekly": step.weekly,
-        "run_id": run.run_id,
-    }
-    if trusted:
-        write_json(_path(store, step.name), build)
+    try:
+        build: Build = read_json(_path(store, asset))
+    except (FileNotFoundError, ValueError):
+        return None
     return build
 
 
-def upstream(store: Store, assets: Iterable[str], past_weekly: bool = True) -> dict[str, Build]:
+def save_build(store: Store, build: Build) -> None:
+    write_json(_path(store, build["asset"]), build)
+
+
+def versions(store: Store, assets: Iterable[str]) -> dict[str, str | None]:
+    return {asset: (last_build(store, asset) or {}).get("data_version") for asset in assets}
+
+
+def settings_version(run: Run, group: str) -> str:
+    return json_hash(group_values(run.settings, group))[:SHORT]
+
+
+def _recorded(store: Store, tables: Iterable[Table]) -> list[str]:
+    names = {table.name for table in tables}
+    return (
+        [sha256 for name, sha256 in store.journal.files().items() if name.partition("/")[0] in names]
+        if names
+        else []
+    )
+
+
+def fingerprint(run: Run, step: Step) -> str:
+    """If it is the same, so would be the step's output."""
+    dated = AS_OF.name in step.readable and AS_OF not in step.tables and run.store.files(AS_OF)
+    return json_hash(
+        [
+            *(step.name, source_version(run), library_versions(), run.simulated, dated and run.as_of),
+            *(versions(run.store, step.upstream), _recorded(run.store, step.records)),
+            *([settings_version(run, group) for group in step.settings], step.outside and step.outside(run)),
+        ]
+    )[:SHORT]
+
+
+def data_version(store: Store, step: Step) -> str:
+    """Of the step's own output: its tables, files and fit, or the record that it exists to add to."""
+    files = [store.published / name for name in step.publishes]
+    files += [store.path(table, part) for table, part in product(step.tables, step.parts) if not table.record]
+    fits = store.relation(FITS_IN_USE, step.name).fetchall() if FITS_IN_USE in step.tables else []
+    return json_hash(
+        [
+            [path.is_file() and file_hash(path) for path in files],
+            [fit_path(store.work, step.name, fit_id).exists() for fit_id, *_ in fits],
+            [] if files else _recorded(store, step.tables),
+        ]
+    )[:SHORT]
+
+
+def upstream(store: Store, assets: Iterable[str]) -> dict[str, Build]:
     """The builds of `assets` and of all behind them, inputs first."""
     builds: dict[str, Build] = {}
 
     def visit(asset: str) -> None:
-        build = None if asset in builds else last_build(store, asset)
-        if build and (past_weekly or not build["weekly"]):
+        if asset not in builds and (build := last_build(store, asset)):
             for dep in build["inputs"]:
                 visit(dep)
             builds[asset] = build
@@ -90,20 +113,26 @@ def upstream(store: Store, assets: Iterable[str], past_weekly: bool = True) -> d
 
 
 def require_fresh_inputs(run: Run, step: Step) -> None:
-    """Daily steps may use last week's models. Nothing else may mix tables from different evidence."""
+    """Nothing may mix tables from different evidence, days or settings."""
+    advice = f'Materialize what is upstream too: select +key:"{step.name}"'
+    if missing := [dep for dep in step.deps if not last_build(run.store, dep)]:
+        raise InputError(f"{missing[0]} is not built yet. {advice}")
     # What a fetch brought is judged by its files, not by how the fetch went.
-    builds = upstream(run.store, step.deps, step.weekly)
-    builds = {asset: build for asset, build in builds.items() if not asset.startswith("fetch_")}
+    builds = {
+        asset: build
+        for asset, build in upstream(run.store, step.deps).items()
+        if not asset.startswith("fetch_")
+    }
+    settings = cache(lambda group: settings_version(run, group))
     for asset, build in builds.items():
         changed = [
             d for d, seen in build["inputs"].items() if d in builds and builds[d]["data_version"] != seen
         ]
         if build["data_version"] is None:
-            cause = "did not finish, or failed a blocking check"
-        elif build["settings_hash"] != _settings_hash(run, build["group"]):
-            cause = "was built with other settings"
-        elif changed:
-            cause = f"was built from an older {changed[0]}"
-        else:
-            continue
-        raise InputError(f"{asset} {cause}: select the upstream assets too, as in '*{step.name}'")
+            raise InputError(f"{asset} did not finish, or failed a blocking check. {advice}")
+        if any(settings(group) != version for group, version in build["settings"].items()):
+            raise InputError(f"{asset} was built with other settings. {advice}")
+        if changed:
+            raise InputError(f"{asset} was built from an older {changed[0]}. {advice}")
+    if "evidence" in builds and run.requested_as_of not in (None, run.as_of):
+        raise InputError(f"the tables are as of {run.as_of}, not {run.requested_as_of}. {advice}")

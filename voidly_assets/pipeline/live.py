@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import get_args
 
-from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, always, step
 from voidly_assets.settings.live import Source
 from voidly_assets.tables.live import SOURCE_STATUS
 
@@ -16,13 +16,21 @@ FETCHED_BY = {
     "elections": ("fetch_wikidata",),
 }
 """The steps that the raw step of each inbox folder waits for."""
-FRESH = Check("sources_are_fresh", "No live source failed its last fetch or has fallen behind.")
+FRESH = Check("sources_are_fresh", "Whether every live source answered its last fetch and is up to date.")
 
 
 def _fetch_step(source: Source) -> Step:
     doc = f"Fetches what is due from {source}, resuming where it stopped. Only a live run does so."
 
-    @step("evidence", name=f"fetch_{source}", doc=doc, kinds=("python",))
+    @step(
+        "sources",
+        name=f"fetch_{source}",
+        doc=doc,
+        deps=["data_folder"],
+        settings=["live", "watch", "targets"],
+        kinds=["python"],
+        outside=always,
+    )
     def fetch_source(run: Run) -> Summary | None:
         if not run.live or source not in run.settings.live.sources:
             return None
@@ -42,7 +50,14 @@ def _fetch_step(source: Source) -> Step:
 FETCH_STEPS = [_fetch_step(source) for source in get_args(Source)]
 
 
-@step("evidence", deps=[fetch.name for fetch in FETCH_STEPS], tables=[SOURCE_STATUS], checks=[FRESH])
+@step(
+    "sources",
+    deps=[fetch.name for fetch in FETCH_STEPS],
+    settings=["live"],
+    tables=[SOURCE_STATUS],
+    checks=[FRESH],
+    outside=always,
+)
 def source_status(run: Run) -> Summary:
     from voidly_assets.live.status import status, troubles
 

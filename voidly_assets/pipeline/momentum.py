@@ -6,6 +6,7 @@ from voidly_assets.evaluation.scorecard import baselines_in, label_dynamics, sco
 from voidly_assets.features.momentum import family_of
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.models.atlas import FORECAST_V1, FORECAST_V2
+from voidly_assets.pipeline.deciding import LEDGER
 from voidly_assets.pipeline.gate import decision_asset
 from voidly_assets.pipeline.inputs import scored
 from voidly_assets.pipeline.sidecar import publish
@@ -20,7 +21,12 @@ DECISION_FIELDS = ("decision_id", "challenger", "incumbent", "verdict", "publish
 
 @step(
     "publish",
-    deps=[decision_asset(TARGET.name), *(model.name for model in PAIR)],
+    deps=[
+        decision_asset(TARGET.name),
+        "labels",
+        *(name for model in PAIR for name in (model.name, *(s.asset_name for s in model.features))),
+    ],
+    records=LEDGER,
     publishes=[MOMENTUM_GATE, MOMENTUM_SUMMARY],
     kinds=["json"],
     weekly=True,

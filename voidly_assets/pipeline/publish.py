@@ -1,29 +1,35 @@
 """Steps that publish: the documents behind the API, and the report."""
 
 import shutil
-from pathlib import Path
 
-from voidly_assets.files import read_json, replacing
+from voidly_assets.evidence.inbox import FOLDERS
+from voidly_assets.files import replacing
 from voidly_assets.gate.ledger import Ledger
+from voidly_assets.pipeline.deciding import LEDGER
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.publish import names
 from voidly_assets.publish.decisions import publish_entries
-from voidly_assets.publish.folder import remove_others
+from voidly_assets.publish.folder import remove_others, skill_document
 from voidly_assets.publish.forecasts import forecasts_document
 from voidly_assets.tables.asn import ASN_SCORES
+from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
+from voidly_assets.tables.uncertainty import FORECASTS
 
 
 @step(
     "publish",
-    deps=["latest_predictions", "forecasts", "onset_skill", "champions", "watched_countries", "asn_scores"],
+    deps=["latest_predictions", "forecasts", "champions", "watched_countries"],
+    stored=["onset_skill", "asn_scores"],
+    records=[*LEDGER, FORECASTS],
+    outside=lambda run: len(list(run.store.published.glob(f"{names.DECISION_FOLDER}/*"))),
     publishes=[names.FORECASTS, names.DECISIONS, names.NETWORKS],
     kinds=["json"],
 )
 def api_documents(run: Run) -> Summary:
     """What the API serves beyond the sidecars: forecasts by country, the ledger and the network scores."""
     store = run.store
-    today = forecasts_document(store, read_json(store.published / names.ONSET_SKILL))
+    today = forecasts_document(store, skill_document(store.published))
     index = publish_entries(Ledger(store))
     publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
     publish(run, names.FORECASTS, today)
@@ -37,9 +43,19 @@ def api_documents(run: Run) -> Summary:
 @step(
     "publish",
     deps=[
-        *("api_documents", "forecast_v2_sidecars", "baseline_benchmark", "uncertainty"),
-        *("country_day", "blocking_levels", "incidents", "detector_score"),
+        *("api_documents", "uncertainty", "country_day", "blocking_levels", "incidents", "detector_score"),
+        *(f"raw_{folder}" for folder in FOLDERS),
     ],
+    stored=[
+        "forecast_v2_sidecars",
+        "baseline_benchmark",
+        "onset_skill",
+        "asn_decision",
+        "asn_scores",
+        "as_links",
+    ],
+    records=[BENCHMARK_HISTORY],
+    settings=["watch", "scoring", "uncertainty", "backtest", "asn"],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],
 )
@@ -51,14 +67,3 @@ def report(run: Run) -> Summary:
 
 
 STEPS: list[Step] = [api_documents, report]
-
-
-def republish(data: Path) -> None:
-    """Show what a rollback or a backfill has recorded. A folder that never published is left alone.
-
-    The caller holds the folder's write lock.
-    """
-    run = Run.of(data)
-    if (run.store.published / names.FORECASTS).exists():
-        for publishing in STEPS:
-            publishing.run(run)

@@ -4,22 +4,37 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from voidly_assets.errors import InputError, Skipped
-from voidly_assets.folder import open_folder
-from voidly_assets.settings import Settings, load_settings
+from voidly_assets.settings import Settings
 from voidly_assets.store import WHOLE, Store
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import AS_OF
 
-Group = Literal["evidence", "features", "forecast", "gate", "benchmark", "asn", "uncertainty", "publish"]
+Group = Literal[
+    "sources",
+    "evidence",
+    "features",
+    "forecast",
+    "gate",
+    "other_models",
+    "benchmark",
+    "asn",
+    "uncertainty",
+    "publish",
+]
+
 log = logging.getLogger("voidly")
+
+
+def yesterday() -> date:
+    return datetime.now(UTC).date() - timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -35,23 +50,18 @@ class Run:
     latest_as_of: date | None = None
     """Set by a schedule: the day before its tick. Evidence that ends sooner ends the run sooner."""
     run_id: str = ""
-
-    @classmethod
-    def of(cls, data: Path) -> Run:
-        """In a folder as it stands."""
-        folder = open_folder(data)
-        return cls(Store(data, data), load_settings(data), folder.inbox_of(data), folder.simulated)
+    all_settings: Settings | None = None
+    """While a step runs, `settings` holds only what it declares. A decision records these."""
+    fingerprint: str = ""
+    """A hash of all that the running step is made from."""
 
     @property
     def as_of(self) -> date:
         """The day that the `evidence` asset settled on."""
-        built: date = self.store.read(AS_OF)["as_of"].iloc[0].date()
-        if self.requested_as_of not in (None, built):
-            raise InputError(
-                f"the tables are as of {built}, not {self.requested_as_of}: "
-                "select the upstream assets too, as in '*forecast_v1'"
-            )
-        return built
+        if not (built := self.store.relation(AS_OF).project("as_of").fetchall()):
+            raise InputError("evidence is not built yet: materialize the upstream assets first")
+        day: date = built[0][0]
+        return day
 
     def stamp(self) -> dict[str, object]:
         """What every published document starts with."""
@@ -80,11 +90,12 @@ class Summary:
     metrics: Mapping[str, float | int | str | bool] = field(default_factory=dict)
     markdown: Mapping[str, str] = field(default_factory=dict)
     findings: Mapping[str, Finding] = field(default_factory=dict)
-    """By check name."""
+    """By check name. A check without one was not made."""
     skipped: str | None = None
 
 
-SCHEMA = Check("schema", "Columns, types, nulls and keys are as declared.", blocking=True)
+SCHEMA = Check("schema", "Whether columns, types, nulls and keys are as declared.", blocking=True)
+
 Compute = Callable[[Run], Summary | None]
 
 
@@ -94,16 +105,35 @@ class Step:
     group: Group
     doc: str
     compute: Compute
-    deps: tuple[str, ...] = ()
-    tables: tuple[Table, ...] = ()
-    """What it writes; the first is the one that the UI shows."""
-    parts: tuple[str, ...] = (WHOLE,)
-    publishes: tuple[str, ...] = ()
+    deps: Sequence[str] = ()
+    """Assets that it reads, which must all be built from the same evidence."""
+    stored: Sequence[str] = ()
+    """Assets whose last output it reads, however old: a fit or a score says for itself what it is for."""
+    records: Sequence[Table] = ()
+    """The records that it reads."""
+    settings: Sequence[str] = ()
+    """The groups of settings that it reads."""
+    tables: Sequence[Table] = ()
+    """What it writes, or adds to; the first is the one that the UI shows."""
+    parts: Sequence[str] = (WHOLE,)
+    publishes: Sequence[str] = ()
     """Files that it writes in `published/`."""
-    kinds: tuple[str, ...] = ("pandas",)
-    checks: tuple[Check, ...] = ()
+    kinds: Sequence[str] = ("pandas",)
+    checks: Sequence[Check] = ()
     weekly: bool = False
     """It trains or judges models, so the daily refresh leaves it alone."""
+    outside: Callable[[Run], Any] | None = None
+    """What it reads outside the graph, such as the clock. It is skipped only if that too is the same."""
+    readable: Mapping[str, Collection[str] | None] = field(default_factory=dict)
+    """Worked out from all the above when the graph is assembled."""
+
+    @property
+    def upstream(self) -> list[str]:
+        return list(dict.fromkeys([*self.deps, *self.stored]))
+
+    @property
+    def all_checks(self) -> list[Check]:
+        return [*self.checks, SCHEMA] if self.tables else list(self.checks)
 
     def run(self, run: Run) -> Summary:
         try:
@@ -116,34 +146,16 @@ class Step:
             return Summary(skipped=str(reason))
 
 
-def step(
-    group: Group,
-    *,
-    deps: Sequence[str] = (),
-    tables: Sequence[Table] = (),
-    part: str | Sequence[str] = WHOLE,
-    publishes: Sequence[str] = (),
-    kinds: Sequence[str] = ("pandas",),
-    checks: Sequence[Check] = (),
-    weekly: bool = False,
-    name: str | None = None,
-    doc: str | None = None,
-) -> Callable[[Compute], Step]:
-    """Declare a step, named and described by its function unless told otherwise."""
+def always(_: Run) -> str:
+    """For `outside`, where only running the step can tell whether anything is new."""
+    return datetime.now(UTC).isoformat()
+
+
+def step(group: Group, *, name: str = "", doc: str = "", **declared: Any) -> Callable[[Compute], Step]:
+    """Declare a step, named and described by its function unless told otherwise. See `Step` for the rest."""
 
     def declare(compute: Compute) -> Step:
-        return Step(
-            name or compute.__name__,
-            group,
-            doc or inspect.getdoc(compute) or tables[0].doc,
-            compute,
-            tuple(dict.fromkeys(deps)),
-            tuple(tables),
-            (part,) if isinstance(part, str) else tuple(part),
-            tuple(publishes),
-            tuple(kinds),
-            (*checks, *([SCHEMA] if tables else [])),
-            weekly,
-        )
+        described = doc or inspect.getdoc(compute) or declared["tables"][0].doc
+        return Step(name or compute.__name__, group, described, compute, **declared)
 
     return declare

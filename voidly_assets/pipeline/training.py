@@ -1,42 +1,57 @@
 """Steps that train and score: the baselines, and one per model."""
 
+import json
+from collections.abc import Sequence
+
 import pandas as pd
 
+from voidly_assets import __version__
 from voidly_assets.errors import InputError, Skipped
 from voidly_assets.evaluation.scorecard import scorecards
 from voidly_assets.evaluation.scorer import score_baseline, score_model
 from voidly_assets.features.declaration import KEY
 from voidly_assets.models.backtest import assemble, backtest, raise_to_floor
+from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
-from voidly_assets.models.storage import model_path, save_model
-from voidly_assets.pipeline.inputs import baselines_part, load_labels, load_predictions, load_splits
+from voidly_assets.models.fits import fit_path, library_versions, save_fit
+from voidly_assets.pipeline.inputs import DEFINING, baselines_part, load_labels, load_predictions, load_splits
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.settings import group_values
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import (
     FEATURE_GAIN,
+    FITS_IN_USE,
     MODEL_RUNS,
     OMISSIONS,
     PREDICTIONS,
     SCORES,
 )
 
-TRAINED = Check("trained", "The model trained and predicted without an error.")
+TRAINED = Check("trained", "Whether the model trained and predicted without an error.")
 PLOTTED = ("auc", "pr_auc", "brier", "f1", "within_country_auc", "brier_skill_vs_strongest")
 RESULTS = (PREDICTIONS, SCORES, FEATURE_GAIN)
 
 
-def _baselines_step(catalog: Catalog) -> Step:
-    parts = [baselines_part(target) for target in catalog.targets.values()]
+def _baselines_step(by_target: Sequence[list[Model]]) -> Step:
+    parts = [baselines_part(own[0].target) for own in by_target]
 
-    @step("forecast", deps=["labels", "splits"], tables=[PREDICTIONS, SCORES], part=parts, weekly=True)
+    @step(
+        "forecast",
+        deps=["labels", "splits"],
+        settings=["backtest"],
+        tables=[PREDICTIONS, SCORES],
+        parts=parts,
+        weekly=True,
+    )
     def baselines(run: Run) -> None:
         """The six published baselines and `persistence`, for every target, on the models' own rows."""
-        for target, part in zip(catalog.targets.values(), parts, strict=True):
+        for own, part in zip(by_target, parts, strict=True):
+            target = own[0].target
             labels, splits = load_labels(run, target.name), load_splits(run, target)
             predictions, scores = [], []
             try:
-                for baseline in catalog.baselines(target):
+                for baseline in own:
                     data = assemble(baseline, labels, [])
                     result = backtest(baseline, data, splits, baseline.protocols, run.settings.backtest.seed)
                     predictions.append(result.predictions)
@@ -47,6 +62,26 @@ def _baselines_step(catalog: Catalog) -> Step:
             run.store.write(SCORES, pd.concat(scores) if scores else pd.DataFrame(), part)
 
     return baselines
+
+
+def _rivals(model: Model) -> list[str]:
+    """The models whose predictions it is scored against."""
+    holder = holder_name(model.target.name) if model.role == "contender" else None
+    return [name for name in (model.variant_of, holder) if name]
+
+
+def _describe_fit(run: Run, model: Model) -> dict[str, object]:
+    return {
+        "fit_id": run.fingerprint,
+        "model": model.name,
+        "target": model.target.name,
+        "trained_as_of": run.as_of,
+        "definition": model.target.definition(run.settings),
+        "settings": json.dumps(
+            {group: group_values(run.settings, group) for group in (*DEFINING, "backtest")}
+        ),
+        "libraries": json.dumps({"voidly-assets": __version__, **library_versions()}),
+    }
 
 
 def _train(run: Run, model: Model) -> dict[str, float]:
@@ -61,13 +96,15 @@ def _train(run: Run, model: Model) -> dict[str, float]:
     predictions = result.predictions
     if model.at_least:
         predictions = raise_to_floor(predictions, store.read(PREDICTIONS, model.at_least), ["protocol", *KEY])
-    rivals = load_predictions(run, target, filter(None, [model.variant_of]))
+    ready = run.store.relation(MODEL_RUNS).filter("status = 'scored'").project("model").fetchall()
+    rivals = load_predictions(run, target, [name for name in _rivals(model) if (name,) in ready])
     scores = score_model(model, {model.name: predictions} | rivals, labels, run.settings)
     assert result.latest is not None
     gain = pd.DataFrame(sorted(result.latest.learner.gain().items()), columns=["feature", "gain"])
+    save_fit(fit_path(store.work, model.name, run.fingerprint), result.latest)
     for table, rows in zip(RESULTS, (predictions, scores, gain.assign(model=model.name)), strict=True):
         store.write(table, rows, model.name)
-    save_model(store.work, model, result.latest)
+    store.write(FITS_IN_USE, pd.DataFrame([_describe_fit(run, model)]), model.name)
     card = scorecards(scores)[model.name, target.name]
     return {
         f"{protocol}/{metric}": figures[metric]
@@ -79,16 +116,17 @@ def _train(run: Run, model: Model) -> dict[str, float]:
 
 def _model_step(model: Model, at_the_gate: bool) -> Step:
     @step(
-        "forecast" if at_the_gate else "benchmark",
+        "forecast" if at_the_gate else "other_models",
         name=model.name,
         doc=f"{model.doc} Predicts whether {model.target.question}.",
         deps=[
             *(features.asset_name for features in model.features),
             *("labels", "splits", "baselines"),
-            *filter(None, (model.at_least, model.variant_of)),
+            *filter(None, (model.at_least, *_rivals(model))),
         ],
-        tables=[*RESULTS, MODEL_RUNS],
-        part=model.name,
+        settings=[*DEFINING, "backtest", "scoring"],
+        tables=[*RESULTS, FITS_IN_USE, MODEL_RUNS],
+        parts=[model.name],
         kinds=[model.library],
         checks=[TRAINED],
         weekly=True,
@@ -103,20 +141,23 @@ def _model_step(model: Model, at_the_gate: bool) -> Step:
             raise
         except Exception as error:  # One model's fault must not cost the others their rows.
             status, reason = "failed", f"{type(error).__name__}: {error}"
-        if reason:
-            model_path(run.store.work, model).unlink(missing_ok=True)
-            for table in RESULTS:
+        # After a fault the last good fit stays in use, with the scores that go with it.
+        if status == "skipped" or not run.store.relation(FITS_IN_USE, model.name).fetchall():
+            for table in (FITS_IN_USE, *RESULTS):
                 run.store.clear(table, model.name)
         row = (model.name, model.target.name, model.family, run.as_of, status, reason)
         run.store.write(MODEL_RUNS, pd.DataFrame([row], columns=MODEL_RUNS.names), model.name)
-        finding = Finding(status != "failed", reason or "")
-        return Summary(
-            metrics, findings={TRAINED.name: finding}, skipped=reason if status == "skipped" else None
-        )
+        if status == "skipped":
+            return Summary(skipped=reason)
+        fit = {"fit_id": run.fingerprint} if status == "scored" else {}
+        return Summary(metrics | fit, findings={TRAINED.name: Finding(status == "scored", reason or "")})
 
     return train
 
 
 def steps(catalog: Catalog) -> list[Step]:
-    at_the_gate = {name for m in catalog.contenders for name in (m.name, m.variant_of)}
-    return [_baselines_step(catalog), *(_model_step(m, m.name in at_the_gate) for m in catalog.models)]
+    at_the_gate = {name for model in catalog.contenders for name in (model.name, *_rivals(model))}
+    return [
+        _baselines_step([catalog.baselines(target) for target in catalog.targets.values()]),
+        *(_model_step(m, m.name in at_the_gate) for m in catalog.models),
+    ]

@@ -1,26 +1,30 @@
 """The daily steps from today's predictions to how far they can be trusted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.gate.explain import markdown_table
-from voidly_assets.gate.ledger import Ledger
-from voidly_assets.gate.reigns import reign_on
-from voidly_assets.models.atlas import FORECAST_V1
-from voidly_assets.models.catalog import first_champion
+from voidly_assets.models.atlas import CLASSIFIER_V3_3, FORECAST_V1, MULTI_HORIZON
+from voidly_assets.models.baselines import holder_name
+from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.questions import INCIDENT_7DAY
+from voidly_assets.models.targets import Target
+from voidly_assets.pipeline.inputs import DEFINING
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.publish import names
-from voidly_assets.tables.evidence import COUNTRY_DAY
+from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY
 from voidly_assets.tables.features import WATCHED_COUNTRIES
+from voidly_assets.tables.forecast import FITS
+from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import (
     CALIBRATION_DRIFT,
     CONFORMAL_COVERAGE,
     FORECASTS,
+    OUTCOMES,
     RISK_COVERAGE,
     UNCERTAINTY,
 )
@@ -31,21 +35,24 @@ from voidly_assets.uncertainty.log import ForecastLog
 from voidly_assets.uncertainty.surface import BESIDE_CHAMPION, surface
 
 NO_COUNTRY = "no country is watched"
-EVIDENCE_AGE = Check("evidence_age", "Every scored country has recent evidence.")
-DRIFT_IS_FRESH = Check("drift_is_fresh", "The drift result is for the as-of day.")
+EVIDENCE_AGE = Check("evidence_age", "Whether every scored country has recent evidence.")
+DRIFT_IS_FRESH = Check(
+    "drift_is_fresh", "Whether the drift result is for the as-of day, and that day is recent."
+)
 SHOWN = 10
+SETTINGS = (*DEFINING, "uncertainty")
+TARGETS = [model.target for model in (*MULTI_HORIZON, CLASSIFIER_V3_3)]
 
 
 def _champions(run: Run) -> dict[str, str]:
-    """From the ledger, since `champions` holds today's even in a run for a past day."""
-    entries = Ledger(run.store).entries()
-    targets = {INCIDENT_7DAY.name, *(entry["target"] for entry in entries)}
-    return {
-        name: str(
-            reign_on([e for e in entries if e["target"] == name], first_champion(name), run.as_of).model
-        )
-        for name in targets
-    }
+    held = dict(run.store.relation(CHAMPIONS).project("target, model").fetchall())
+    return {INCIDENT_7DAY.name: holder_name(INCIDENT_7DAY.name)} | held
+
+
+def _log(run: Run, targets: Iterable[Target]) -> ForecastLog:
+    return ForecastLog(
+        run.store, run.as_of, {target.name: target.definition(run.settings) for target in targets}
+    )
 
 
 def _watched(run: Run) -> set[str]:
@@ -59,7 +66,7 @@ def _five_models(run: Run) -> tuple[list[str], pd.DataFrame, list[str]]:
     settings name the countries.
     """
     models = [_champions(run)[INCIDENT_7DAY.name], *BESIDE_CHAMPION]
-    logged = ForecastLog(run.store, run.as_of).read(models)
+    logged = _log(run, TARGETS).read(models)
     former = (
         () if run.settings.watch.countries else logged.loc[logged["model"] != models[0], "country"].unique()
     )
@@ -70,28 +77,39 @@ def _is_adaptive(model: str, target: str) -> bool:
     return target == INCIDENT_7DAY.name and model not in BESIDE_CHAMPION
 
 
+def _forecasts_step(targets: Sequence[Target], models: Sequence[str]) -> Step:
+    @step(
+        "uncertainty",
+        deps=["latest_predictions", "champions", "labels"],
+        stored=models,
+        settings=SETTINGS,
+        tables=[FORECASTS, OUTCOMES, FITS],
+        kinds=["duckdb", "scikitlearn"],
+    )
+    def forecasts(run: Run) -> Summary:
+        """Logs each forecast with its fit, interval and set, and each outcome once it is known."""
+        champions = _champions(run)
+        featured = [*champions.values(), FORECAST_V1.name, *BESIDE_CHAMPION]
+        log = _log(run, targets)
+        return Summary(
+            log.add_latest(featured, champions, _is_adaptive, run.simulated, run.settings.uncertainty)
+        )
+
+    return forecasts
+
+
 @step(
     "uncertainty",
-    deps=["latest_predictions", "champions", "labels", FORECAST_V1.name, *BESIDE_CHAMPION],
-    tables=[FORECASTS],
-    kinds=["duckdb", "scikitlearn"],
+    deps=["forecasts", "champions", "watched_countries"],
+    records=[FORECASTS, OUTCOMES],
+    settings=SETTINGS,
+    tables=[CALIBRATION_DRIFT],
 )
-def forecasts(run: Run) -> Summary:
-    """Logs each model's forecast with its conformal interval and set. A new model brings its backtest."""
-    champions = _champions(run)
-    featured = [*champions.values(), FORECAST_V1.name, *BESIDE_CHAMPION]
-    added = ForecastLog(run.store, run.as_of).add_latest(
-        champions, featured, _is_adaptive, run.simulated, run.settings.uncertainty
-    )
-    return Summary({f"added_{kind}": int((added["kind"] == kind).sum()) for kind in ("live", "backtest")})
-
-
-@step("uncertainty", deps=["forecasts", "labels", "watched_countries"], tables=[CALIBRATION_DRIFT])
 def calibration_drift(run: Run) -> Summary:
     (champion, *_), logged, countries = _five_models(run)
     if not countries:
         raise Skipped(NO_COUNTRY)
-    own = logged[logged["model"] == champion]
+    own = logged[logged["current"] & (logged["model"] == champion)]
     rows = monitor(own, countries, pd.Timestamp(run.as_of), run.settings.uncertainty)
     run.store.write(CALIBRATION_DRIFT, rows.assign(model=champion))
     return Summary({str(status): int(count) for status, count in rows["status"].value_counts().items()})
@@ -112,7 +130,9 @@ def _describe(entries: Sequence[Entry], drift: Mapping[str, Any]) -> Summary:
 
 @step(
     "uncertainty",
-    deps=["calibration_drift", "forecasts", "labels", "country_day", "watched_countries"],
+    deps=["calibration_drift", "forecasts", "champions", "evidence", "country_day", "watched_countries"],
+    records=[FORECASTS, OUTCOMES],
+    settings=[*SETTINGS, "backtest", "scoring"],
     tables=[UNCERTAINTY, CONFORMAL_COVERAGE, RISK_COVERAGE],
     publishes=[names.UNCERTAINTY],
     checks=[EVIDENCE_AGE, DRIFT_IS_FRESH],
@@ -122,11 +142,13 @@ def uncertainty(run: Run) -> Summary:
     from voidly_assets.uncertainty.study import curves_table, studies
 
     store, settings, as_of = run.store, run.settings.uncertainty, pd.Timestamp(run.as_of)
-    models, logged, countries = _five_models(run)
-    # If all evidence stops, the as-of day stops with it, and only a schedule knows how late it is.
-    today = max(as_of, pd.Timestamp(run.latest_as_of or as_of))
+    models, ever_logged, countries = _five_models(run)
+    logged = ever_logged[ever_logged["current"]]
+    # If all evidence stops, the as-of day stops with it, but the days go on.
+    today = store.read(AS_OF)["today"].iloc[0]
     drift = store.relation(CALIBRATION_DRIFT).df().set_index("country")
-    state = drift_state(drift, as_of)
+    is_recent = (today - as_of).days <= settings.max_evidence_age_days
+    state = drift_state(drift, as_of if is_recent else today)
     document = {
         "skipped": None if countries else NO_COUNTRY,
         "models": models,
@@ -155,7 +177,7 @@ def uncertainty(run: Run) -> Summary:
     entries = ranked_countries(
         scored.rows[scored.rows["day"] == as_of], logged[logged["day"] == as_of], facts, settings.weights
     )
-    covered, found = coverage(logged), studies(scored.rows, run.settings)
+    covered, found = coverage(ever_logged), studies(scored.rows, run.settings)
     store.write(UNCERTAINTY, scored.rows)
     store.write(CONFORMAL_COVERAGE, covered)
     store.write(RISK_COVERAGE, curves_table(found))
@@ -169,4 +191,6 @@ def uncertainty(run: Run) -> Summary:
     return _describe(entries, state)
 
 
-STEPS: list[Step] = [forecasts, calibration_drift, uncertainty]
+def steps(catalog: Catalog) -> list[Step]:
+    logging = _forecasts_step(list(catalog.targets.values()), [model.name for model in catalog.models])
+    return [logging, calibration_drift, uncertainty]

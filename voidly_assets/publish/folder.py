@@ -7,6 +7,7 @@ from typing import Any
 from duckdb import DuckDBPyRelation
 
 from voidly_assets.files import plain, read_json
+from voidly_assets.publish import names
 
 Document = dict[str, Any]
 
@@ -26,3 +27,8 @@ def remove_others(folder: Path, kept: Collection[str]) -> None:
     for path in folder.glob("[!.]*.*"):
         if path.stem not in kept:
             path.unlink()
+
+
+def skill_document(published: Path) -> Document:
+    """The onset-skill sidecar, which is empty until models have been trained."""
+    return read_if_published(published / names.ONSET_SKILL) or {"as_of": None, "models": {}, "not_scored": []}

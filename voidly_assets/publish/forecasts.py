@@ -2,46 +2,50 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from voidly_assets.countries import country_name
-from voidly_assets.models.atlas import CLASSIFIER_V3_3, FORECAST_V1, MULTI_HORIZON, TRAJECTORY
-from voidly_assets.models.pooled import INCIDENT_POOLED
+from voidly_assets.models.atlas import CLASSIFIER_V3_3, MULTI_HORIZON, TRAJECTORY
+from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.publish.folder import Document, records
 from voidly_assets.store import Store
 from voidly_assets.tables.features import WATCHED_COUNTRIES
-from voidly_assets.tables.forecast import LATEST_PREDICTIONS, TRAJECTORIES
+from voidly_assets.tables.forecast import LATEST_PREDICTIONS, TRAJECTORIES, WITHHELD_FORECASTS
 from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import FORECASTS
 
-BASELINE = "country_base_rate"
-NOT_EARNED = "no model has earned the place of the baseline"
 
-
-def _holder(model: str, skill: Document, forecasting: set[str]) -> Document:
+def _holder(model: str, skill: Document, forecasting: set[str], withheld: Mapping[str, str]) -> Document:
     """A model's scope sentence, and why it has no forecasts if it has none."""
     scored = skill["models"].get(model, {})
     reasons = {run["model"]: f"{model} {run['status']}: {run['reason']}" for run in skill["not_scored"]}
-    reasons[BASELINE] = NOT_EARNED
-    lack = f"{model} failed the leakage audit" if scored.get("leaks") else f"{model} has no forecast today"
+    reasons |= {name: f"{name} has no forecast: {reason}" for name, reason in withheld.items()}
     return {
         "model": model,
         "question": scored.get("question"),
         "scope": scored.get("scope"),
-        "no_forecast": None if model in forecasting else reasons.get(model, lack),
+        "no_forecast": None if model in forecasting else reasons.get(model, f"{model} has no forecast today"),
     }
 
 
-def _champions(store: Store, skill: Document, forecasting: set[str]) -> dict[str, Document]:
+def _champions(store: Store, skill: Document, holder: Callable[[str], Document]) -> dict[str, Document]:
     """The 7-day target comes first, and is there even before its first decision."""
-    default: Document = {"model": FORECAST_V1.name, "since": None, "decision_id": None}
-    reigns = {FORECAST_V1.target.name: default}
-    reigns |= {reign.pop("target"): reign for reign in records(store.relation(CHAMPIONS))}
-    questions = {FORECAST_V1.target.name: FORECAST_V1.target.question}
+    default: Document = {
+        "model": holder_name(INCIDENT_7DAY.name),
+        "since": None,
+        "decision_id": None,
+        "fit_id": None,
+    }
+    held = {INCIDENT_7DAY.name: default} | {
+        row.pop("target"): row for row in records(store.relation(CHAMPIONS))
+    }
+    questions = {INCIDENT_7DAY.name: INCIDENT_7DAY.question}
     questions |= {model["target"]: model["question"] for model in skill["models"].values()}
     return {
-        target: reign | _holder(reign["model"], skill, forecasting) | {"question": questions.get(target)}
-        for target, reign in reigns.items()
+        target: own | holder(own["model"]) | {"question": questions.get(target)}
+        for target, own in held.items()
     }
 
 
@@ -58,51 +62,49 @@ def _interval(p: float, logged: Document | None) -> Document | None:
     }
 
 
-def _latest(store: Store, skill: Document) -> dict[str, dict[str, Document]]:
-    """By model and country, less any model that a later retraining has skipped or found to leak."""
-    sound = {name for name, model in skill["models"].items() if not model["leaks"]}
-    rows = [row for row in records(store.relation(LATEST_PREDICTIONS)) if row["model"] in sound]
+def _latest(store: Store) -> dict[str, dict[str, Document]]:
+    """By model and country."""
+    rows = records(store.relation(LATEST_PREDICTIONS))
     log = records(store.relation(FORECASTS).filter(f"day = '{rows[0]['day']}'")) if rows else []
-    logged = {(row["model"], row["country"]): row for row in log}
+    logged = {(row["model"], row["country"], row["definition"]): row for row in log}
     latest: dict[str, dict[str, Document]] = defaultdict(dict)
     for row in rows:
         model, country = row["model"], row.pop("country")
-        interval = _interval(row["p"], logged.get((model, country)))
+        interval = _interval(row["p"], logged.get((model, country, row["definition"])))
         latest[model][country] = row | {"drivers": json.loads(row["drivers"]), "interval": interval}
     return latest
 
 
 def forecasts_document(store: Store, skill: Document) -> Document:
     """`skill` is the onset-skill sidecar."""
-    latest = _latest(store, skill)
-    forecasting = set(latest)
-    champions = _champions(store, skill, forecasting)
+    latest = _latest(store)
+    withheld = dict(store.relation(WITHHELD_FORECASTS).fetchall())
+    holder = partial(_holder, skill=skill, forecasting=set(latest), withheld=withheld)
+    champions = _champions(store, skill, holder)
+    answers = {
+        (row["target"], code): row for own in latest.values() for code, row in own.items() if row["answers"]
+    }
     paths = defaultdict(list)
     for day in records(store.relation(TRAJECTORIES).order("country, lead")):
         paths[day.pop("country")].append(day)
     watched = {row["country"] for row in records(store.relation(WATCHED_COUNTRIES))}
 
     def country(code: str) -> Document:
-        held = {target: latest[champion["model"]].get(code) for target, champion in champions.items()}
-        # Where the champion does not reach, the model that pools all countries answers.
-        held[INCIDENT_7DAY.name] = held[INCIDENT_7DAY.name] or latest[INCIDENT_POOLED.name].get(code)
         first_day = latest[TRAJECTORY[0].name].get(code)
         return {
             "country": code,
             "country_name": country_name(code),
-            "champions": {target: forecast for target, forecast in held.items() if forecast},
+            "champions": {target: answers[target, code] for target in champions if (target, code) in answers},
             "horizons": [latest[model.name][code] for model in MULTI_HORIZON if code in latest[model.name]],
             "classifier": latest[CLASSIFIER_V3_3.name].get(code),
             "trajectory": first_day and {"days": paths[code], "drivers": first_day["drivers"]},
         }
 
-    codes = watched.union(
-        latest[INCIDENT_POOLED.name], *(latest[champion["model"]] for champion in champions.values())
-    )
+    codes = watched.union(code for _, code in answers)
     return {
-        "seven_day_target": FORECAST_V1.target.name,
+        "seven_day_target": INCIDENT_7DAY.name,
         "champions": champions,
-        "classifier": _holder(CLASSIFIER_V3_3.name, skill, forecasting),
-        "trajectory": [_holder(model.name, skill, forecasting) for model in TRAJECTORY],
+        "classifier": holder(CLASSIFIER_V3_3.name),
+        "trajectory": [holder(model.name) for model in TRAJECTORY],
         "countries": {code: country(code) for code in sorted(codes)},
     }

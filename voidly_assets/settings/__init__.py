@@ -1,8 +1,9 @@
 """One typed settings object, read from `voidly.toml` in the data folder."""
 
 import tomllib
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
@@ -40,14 +41,49 @@ class Settings(Section):
     uncertainty: UncertaintySettings = Field(default_factory=UncertaintySettings)
 
 
-def load_settings(data: Path) -> Settings:
-    path = data / "voidly.toml"
-    if not path.exists():
-        return Settings()
+SCORING = ("interval", "min_positives", "barely_beats_points", "few_positives")
+"""Keys of `[gate]` that shape scores too. They count apart, so that changing a rule retrains nothing."""
+GROUPS = (*(name for name in Settings.model_fields if name not in ("run", "demo")), "scoring")
+"""The units in which a step declares the settings that it reads."""
+
+
+def group_values(settings: Settings, group: str) -> dict[str, Any]:
+    values: dict[str, Any] = getattr(settings, "gate" if group == "scoring" else group).model_dump(
+        mode="json"
+    )
+    if group in ("gate", "scoring"):
+        return {key: value for key, value in values.items() if (key in SCORING) == (group == "scoring")}
+    return values
+
+
+def only(settings: Settings, groups: Collection[str]) -> Settings:
+    """A copy that lacks all else, so that reading an undeclared setting is an error."""
+    kept = settings.model_copy(update={"gate": settings.gate.model_copy()})
+    for key in type(settings.gate).model_fields:
+        if ("scoring" if key in SCORING else "gate") not in groups:
+            del vars(kept.gate)[key]
+    for section in Settings.model_fields.keys() - {*groups, "gate"}:
+        del vars(kept)[section]
+    return kept
+
+
+def validated(values: Mapping[str, Any], where: object) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Settings.model_validate(values)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"{path}: {problems}") from None
+        raise InputError(f"{where}: {problems}") from None
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Mapping[str, Any]]) -> Settings:
+    values = settings.model_dump()
+    merged = {section: values.get(section, {}) | dict(keys) for section, keys in overrides.items()}
+    return validated(values | merged, "the settings to try")
+
+
+def load_settings(data: Path) -> Settings:
+    path = data / "voidly.toml"
+    try:
+        return validated(tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}, path)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None

@@ -83,17 +83,17 @@ class GateSettings(Section):
     policy: Literal["strict", "published"] = "strict"
     """Which verdict moves the champion."""
     f1_margin: float = 0.08
-    """Rule A: F1 needed above the baseline."""
+    """Published rule A: F1 needed above `predict_yesterday`."""
     forward_tolerance: float = 0.0
-    """Rule B: F1 that may be lost against the incumbent."""
+    """Published rule B: F1 that may be lost against the incumbent."""
     stratified_tolerance: float = 0.10
-    """Rule C: the same on the shuffled split."""
+    """Published rule C: the same on the shuffled split."""
     interval: Share = 0.90
-    """Level of every bootstrap interval, rule D's included."""
+    """Level of every interval. The gate widens its own for each earlier try."""
     min_brier_skill: float = 0.0
-    """Rule D: what the interval's lower end must exceed."""
+    """What the lower end must exceed, for the skill over the incumbent and over the baseline."""
     min_positives: PositiveInt = 10
-    """Rows of each class below which a rule is undefined."""
+    """Separate events, or for a published rule rows of each class, below which a rule is undefined."""
     barely_beats_points: float = 5.0
     """Lift over `predict_yesterday` below which the benchmark flags a model."""
     few_positives: PositiveInt = 30

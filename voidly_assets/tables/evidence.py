@@ -29,7 +29,14 @@ REJECTED_FILES = Table(
 AS_OF = Table(
     "as_of",
     "The day that these tables describe. Nothing later is in any of them.",
-    (Column("as_of", "DATE", "Last day of evidence used"),),
+    (
+        Column("as_of", "DATE", "Last day of evidence used"),
+        Column(
+            "today",
+            "DATE",
+            "The day up to which ages count: yesterday, unless one was asked for or simulated",
+        ),
+    ),
 )
 EVIDENCE = Table(
     "evidence",

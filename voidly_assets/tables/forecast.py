@@ -11,6 +11,9 @@ P = Column("p", "DOUBLE", "Predicted probability")
 THRESHOLD = Column("threshold", "DOUBLE", "`p` at which the model alerts, chosen from earlier days")
 SCOPE = Column("scope", "VARCHAR", "What the model can and cannot tell, in one sentence")
 
+FIT_ID = Column("fit_id", "VARCHAR", "A hash of all that the fit was made from")
+DEFINITION = Column("definition", "VARCHAR", "A hash of the rules and settings that define the target")
+
 LABELS = Table(
     "labels",
     "Each target's outcome, and the first day on which it could be known.",
@@ -96,6 +99,29 @@ MODEL_RUNS = Table(
     ),
     key=("model",),
 )
+FITS_IN_USE = Table(
+    "fits_in_use",
+    "Each model's last good fit. A retraining that fails leaves it in place.",
+    (
+        FIT_ID,
+        MODEL,
+        TARGET,
+        Column("trained_as_of", "DATE", "Trained on the labels known by this day"),
+        DEFINITION,
+        Column("settings", "VARCHAR", "JSON: the settings that shaped it"),
+        Column("libraries", "VARCHAR", "JSON: the versions of this package and its libraries"),
+    ),
+    key=("fit_id",),
+)
+
+FITS = Table(
+    "fits",
+    "Every fit that has issued a logged forecast. Rows are only ever added.",
+    FITS_IN_USE.columns,
+    key=("fit_id",),
+    record=True,
+)
+
 FEATURE_GAIN = Table(
     "feature_gain",
     "Each feature's share of the gain in a boosted model's latest fit.",
@@ -108,7 +134,7 @@ LEAKAGE_AUDIT = Table(
     (
         Column("kind", "VARCHAR", "`features` or `labels`"),
         Column("name", "VARCHAR", "The feature set or target"),
-        Column("passed", "BOOLEAN", "Null if there was nothing to compare", nullable=True),
+        Column("passed", "BOOLEAN", "Null if it could not be checked, which is no pass", nullable=True),
         Column("detail", "VARCHAR", "What was compared, or what changed"),
     ),
     key=("name",),
@@ -138,11 +164,23 @@ LATEST_PREDICTIONS = Table(
         Column("own_p", "DOUBLE", "The model's own, before it was made to agree with the 7-day champion"),
         THRESHOLD,
         Column("trained_as_of", "DATE", "The model was trained on the labels known by this day"),
+        FIT_ID,
+        DEFINITION,
+        Column(
+            "answers", "BOOLEAN", "It is the answer to its target: the champion's, or else its stand-in's"
+        ),
         Column("drivers", "VARCHAR", "JSON: the largest `feature`, `value`, `effect` and `method`"),
         SCOPE,
     ),
     key=("model", "country"),
 )
+WITHHELD_FORECASTS = Table(
+    "withheld_forecasts",
+    "Each model that was trained but does not forecast on the as-of day, and why.",
+    (MODEL, Column("reason", "VARCHAR", "The cause")),
+    key=("model",),
+)
+
 TRAJECTORIES = Table(
     "trajectories",
     "The chance that an incident is active on each of the next 30 days.",

@@ -1,6 +1,6 @@
 """What is blocked now, and what has just started."""
 
-from voidly_assets.tables.declaration import COUNTRY, DAY, Column, Table
+from voidly_assets.tables.declaration import COUNTRY, DAY, SEQUENCE, Column, Table
 from voidly_assets.tables.evidence import AS_LISTED
 
 DETECTED = "detected"
@@ -100,7 +100,7 @@ REVIEWS = Table(
     "reviews",
     "Every verdict of an analyst on an anomaly or incident. Rows are only ever added.",
     (
-        Column("sequence", "INTEGER", "Order of recording, from 1"),
+        SEQUENCE,
         INCIDENT_ID,
         Column("verdict", "VARCHAR", "`confirmed` or `dismissed`"),
         Column("reason", "VARCHAR", "The analyst's reason"),

@@ -1,11 +1,13 @@
 """The forecast log, and how far to trust it."""
 
 from voidly_assets.tables.declaration import COUNTRY, DAY, Column, Table
-from voidly_assets.tables.forecast import MODEL, SCOPE, TARGET, THRESHOLD, P
+from voidly_assets.tables.forecast import DEFINITION, MODEL, SCOPE, TARGET, THRESHOLD, P
 
 INSUFFICIENT = "insufficient_data"
 SETS = ("neither", "no", "yes", "either")
 """Which outcomes a set holds: its position counts 1 for "no" and 2 for "yes"."""
+
+_DEFINITION = Column("definition", "VARCHAR", f"{DEFINITION.doc}; null in format 1", nullable=True)
 
 FORECASTS = Table(
     "forecasts",
@@ -18,7 +20,9 @@ FORECASTS = Table(
         P,
         Column("lower", "DOUBLE", "Conformal interval for the outcome, 0 or 1; not for the probability"),
         Column("upper", "DOUBLE", "Its upper end"),
-        Column("kind", "VARCHAR", "`live`, or `backtest` if it was logged after a later day"),
+        Column(
+            "kind", "VARCHAR", "`live`, or `backtest` for the folds that a new model or definition brings"
+        ),
         Column("half_width", "DOUBLE", "Before clipping; null with too few known outcomes", nullable=True),
         Column(
             "alpha", "DOUBLE", "The miss rate that the interval aimed at; ACI moves it for the 7-day forecast"
@@ -35,8 +39,26 @@ FORECASTS = Table(
         Column("drivers", "VARCHAR", "JSON, as in `latest_predictions`; null in a first fill", nullable=True),
         SCOPE,
         Column("simulated", "BOOLEAN", "Forecast from simulated data"),
+        Column("fit_id", "VARCHAR", "Its row in `fits`; null in a backtest and in format 1", nullable=True),
+        _DEFINITION,
+        Column("own_p", "DOUBLE", "Before it was made to agree with the 7-day champion", nullable=True),
     ),
-    key=("model", "target", "country", "day"),
+    key=("model", "target", "definition", "country", "day"),
+    record=True,
+)
+
+OUTCOMES = Table(
+    "outcomes",
+    "What came of the logged forecasts, as it was first known. Rows are only ever added.",
+    (
+        TARGET,
+        _DEFINITION,
+        COUNTRY,
+        DAY,
+        Column("y", "INTEGER", "1 or 0"),
+        Column("known_at", "DATE", "First day on which it could be known"),
+    ),
+    key=("target", "definition", "country", "day"),
     record=True,
 )
 CALIBRATION_DRIFT = Table(

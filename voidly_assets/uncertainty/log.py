@@ -1,4 +1,4 @@
-"""The append-only forecast log. Rows join the newest file until it is full, in one atomic write."""
+"""The forecast log and its outcomes. Each run adds one commit, and nothing that is logged ever changes."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -6,113 +6,132 @@ from datetime import date, timedelta
 
 import duckdb
 import pandas as pd
-from filelock import FileLock
 
 from voidly_assets.features.declaration import END_OF_DAY
 from voidly_assets.settings.uncertainty import UncertaintySettings
 from voidly_assets.store import Store, connect
-from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, PREDICTIONS
-from voidly_assets.tables.uncertainty import FORECASTS
+from voidly_assets.tables.declaration import Table
+from voidly_assets.tables.forecast import FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS, PREDICTIONS
+from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 
-FILE_ROWS = 50_000
-"""About a month of forecasts: no run rewrites more than this."""
+QUESTION = "target, definition, country, day"
+"""What a forecast and its outcome have in common."""
+FORMAT_1 = "format 1"
+"""Stands in joins for the definition that its rows lack."""
 
 
 @dataclass(frozen=True)
 class ForecastLog:
-    """The log as it could be read on `as_of`, whatever later days it holds."""
-
     store: Store
     as_of: date
+    definitions: Mapping[str, str]
+    """Each target's, today."""
 
     def read(self, models: Collection[str]) -> pd.DataFrame:
-        """With each forecast's `y`, null until known, and `known_at`."""
-        columns = "model, country, day, p, lower, upper, half_width, prediction_set, threshold, y, known_at"
-        query = f"SELECT {columns} FROM resolved WHERE model IN ? ORDER BY day, country, model"
-        return _frame(self._session(), query, list(models))
+        """With the logged `y` (null until known), `known_at`, and whether the definition is `current`."""
+        session = self._session(FORECASTS, OUTCOMES)
+        query = f"""
+            SELECT model, country, day, p, coalesce(own_p, p) AS own_p, lower, upper, half_width,
+                prediction_set, threshold, y::DOUBLE AS y, known_at,
+                (target, definition) IN (FROM definitions) AS current
+            FROM forecasts LEFT JOIN outcomes USING ({QUESTION})
+            WHERE model IN ? ORDER BY day, country, model, definition"""
+        return _frame(session, query, list(models))
 
     def add_latest(
         self,
-        champions: Mapping[str, str],
         featured: Collection[str],
+        champions: Mapping[str, str],
         is_adaptive: Callable[[str, str], bool],
         simulated: bool,
         settings: UncertaintySettings,
-    ) -> pd.DataFrame:
-        """Log the latest predictions that are not yet logged, and the backtest of any new model.
+    ) -> dict[str, int]:
+        """Log today's predictions, the backtest of any new model, and the outcomes that have become known.
 
-        The `featured` models bring their rolling folds, the others only their holdout. Returns what it added.
+        The `featured` models bring their rolling folds, the others only their holdout. Returns the counts.
         """
-        from voidly_assets.uncertainty.conformal import RECALIBRATE_DAYS, conformalize
-
-        self.store.folder(FORECASTS).mkdir(parents=True, exist_ok=True)
-        with FileLock(self.store.data / "records" / ".forecasts.lock"):
-            session = self._session()
-            new = self._unlogged(session, featured)
-            if new.empty:
-                return new
-            logged = _frame(
-                session,
-                """SELECT model, target, day, p, y, known_at, half_width, prediction_set, COLUMNS('^alpha')
-                FROM resolved WHERE coalesce(known_at, day) >= ? ORDER BY day, country""",
-                self.as_of - timedelta(settings.calibration_days + RECALIBRATE_DAYS),
+        with self.store.journal.locked():
+            session = self._session(
+                FORECASTS, OUTCOMES, FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS, PREDICTIONS
             )
-            positions = logged.groupby(["model", "target"]).indices
-            new = pd.concat(
-                conformalize(rows, logged.iloc[positions.get(key, [])], is_adaptive(*key), settings).assign(
-                    champion=champions.get(key[1]) == key[0]
-                )
-                for key, rows in new.groupby(["model", "target"])
+            session.execute(f"""
+                CREATE TEMP TABLE unlogged AS {self._unlogged(session, featured)};
+                CREATE TEMP TABLE new_outcomes AS
+                SELECT {QUESTION}, y, known_at FROM labels JOIN definitions USING (target)
+                SEMI JOIN (SELECT {QUESTION} FROM forecasts UNION ALL SELECT {QUESTION} FROM unlogged)
+                    USING ({QUESTION})
+                ANTI JOIN outcomes USING ({QUESTION})
+                WHERE hour = {END_OF_DAY} AND y IS NOT NULL AND known_at <= '{self.as_of}';
+                CREATE TEMP VIEW known AS FROM outcomes UNION ALL FROM new_outcomes""")
+            new = _frame(session, f"FROM unlogged LEFT JOIN known USING ({QUESTION}) ORDER BY day, country")
+            additions = {OUTCOMES: session.sql("FROM new_outcomes ORDER BY ALL")}
+            if len(new):
+                new = self._with_intervals(session, new, is_adaptive, settings)
+                is_champion = (new["target"].map(champions) == new["model"]).astype("boolean")
+                new = new.assign(champion=is_champion.where(new["kind"] == "live"), simulated=simulated)
+                additions[FORECASTS] = connect().from_df(new).order("model, target, day, country")
+                additions[FITS] = session.sql(
+                    "FROM fits_in_use SEMI JOIN unlogged USING (fit_id) ANTI JOIN fits USING (fit_id)"
+                ).order("model")
+            self.store.record(
+                self.as_of, [(table, None, rows) for table, rows in additions.items() if len(rows)]
             )
-            self._append(session, new, simulated)
-        return new
+        kinds = {f"added_{kind}": int((new["kind"] == kind).sum()) for kind in ("live", "backtest")}
+        return kinds | {"added_outcomes": len(additions[OUTCOMES])}
 
-    def _session(self) -> duckdb.DuckDBPyConnection:
+    def _session(self, *tables: Table) -> duckdb.DuckDBPyConnection:
         session = connect()
-        for table in (FORECASTS, LABELS, LATEST_PREDICTIONS, PREDICTIONS):
-            session.register(table.name, self.store.relation(table, connection=session))
-        session.execute(f"""
-            CREATE TEMP VIEW outcomes AS
-            SELECT target, country, day, y::DOUBLE AS y, known_at FROM labels
-            WHERE hour = {END_OF_DAY} AND y IS NOT NULL AND known_at <= '{self.as_of}';
-            CREATE TEMP VIEW resolved AS
-            FROM forecasts LEFT JOIN outcomes USING (target, country, day) WHERE day <= '{self.as_of}'""")
+        for table in tables:
+            rows = self.store.relation(table, connection=session)
+            if table in (FORECASTS, OUTCOMES):
+                rows = rows.project(f"* REPLACE (coalesce(definition, '{FORMAT_1}') AS definition)")
+            session.register(table.name, rows)
+        session.execute(
+            "CREATE TEMP TABLE definitions (target, definition) AS "
+            "SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])",
+            [list(self.definitions), list(self.definitions.values())],
+        )
         return session
 
-    def _unlogged(self, session: duckdb.DuckDBPyConnection, featured: Collection[str]) -> pd.DataFrame:
-        query = f"""
+    def _unlogged(self, session: duckdb.DuckDBPyConnection, featured: Collection[str]) -> str:
+        session.execute(
+            "CREATE TEMP TABLE featured AS SELECT unnest(?::VARCHAR[]) AS model", [list(featured)]
+        )
+        return f"""
             WITH newcomers AS (
-                SELECT DISTINCT model, target, if(model IN $1, 'rolling', 'holdout') AS protocol
-                FROM latest_predictions ANTI JOIN forecasts USING (model, target)
-            ), candidates AS (
-                SELECT model, target, country, day, p, threshold,
-                    if(day < (SELECT max(day) FROM forecasts), 'backtest', 'live') AS kind
-                FROM latest_predictions ANTI JOIN forecasts USING (model, target, country, day)
-                UNION ALL
-                SELECT model, target, country, day, p, threshold, 'backtest'
-                FROM predictions SEMI JOIN newcomers USING (model, target, protocol)
-                WHERE hour = {END_OF_DAY} AND day < $2
+                SELECT DISTINCT model, target, definition, scope,
+                    if(model IN (FROM featured), 'rolling', 'holdout') AS protocol
+                FROM latest_predictions ANTI JOIN forecasts USING (model, target, definition)
             )
-            FROM candidates LEFT JOIN outcomes USING (target, country, day)
-            WHERE day <= $2 ORDER BY day, country"""
-        return _frame(session, query, list(featured), self.as_of)
+            SELECT model, {QUESTION}, p, own_p, threshold, drivers, scope, fit_id, 'live' AS kind
+            FROM latest_predictions ANTI JOIN forecasts USING (model, {QUESTION})
+            UNION ALL BY NAME
+            SELECT model, {QUESTION}, p, threshold, scope, 'backtest' AS kind
+            FROM predictions JOIN newcomers USING (model, target, protocol)
+            WHERE hour = {END_OF_DAY} AND day < '{self.as_of}'"""
 
-    def _append(self, session: duckdb.DuckDBPyConnection, new: pd.DataFrame, simulated: bool) -> None:
-        number = max((int(path.stem) for path in self.store.files(FORECASTS)), default=1)
-        kept = self.store.relation(FORECASTS, f"{number:06}", session)
-        if len(kept) and len(kept) + len(new) > FILE_ROWS:
-            number, kept = number + 1, kept.limit(0)
-        session.register("kept", kept)
-        session.register("added", new.drop(columns=["y", "known_at"]))
-        rows = session.sql(f"""
-            FROM kept UNION ALL BY NAME
-            SELECT added.* REPLACE (added.day::DATE AS day, if(kind = 'live', champion, NULL) AS champion),
-                drivers, scopes.scope, {simulated} AS simulated
-            FROM added
-            JOIN (SELECT model, target, min(scope) AS scope FROM latest_predictions GROUP BY ALL) scopes
-                USING (model, target)
-            LEFT JOIN latest_predictions USING (model, target, country, day)""")
-        self.store.write(FORECASTS, rows.order("model, target, day, country"), f"{number:06}")
+    def _with_intervals(
+        self,
+        session: duckdb.DuckDBPyConnection,
+        new: pd.DataFrame,
+        is_adaptive: Callable[[str, str], bool],
+        settings: UncertaintySettings,
+    ) -> pd.DataFrame:
+        from voidly_assets.uncertainty.conformal import RECALIBRATE_DAYS, conformalize
+
+        logged = _frame(
+            session,
+            f"""SELECT model, target, day, p, y::DOUBLE AS y, known_at, half_width, prediction_set,
+                COLUMNS('^alpha')
+            FROM forecasts LEFT JOIN known USING ({QUESTION}) SEMI JOIN definitions USING (target, definition)
+            WHERE coalesce(known_at, day) >= ? ORDER BY day, country""",
+            self.as_of - timedelta(settings.calibration_days + RECALIBRATE_DAYS),
+        )
+        positions = logged.groupby(["model", "target"]).indices
+        return pd.concat(
+            conformalize(rows, logged.iloc[positions.get(key, [])], is_adaptive(*key), settings)
+            for key, rows in new.astype({"y": float}).groupby(["model", "target"])
+        )
 
 
 def _frame(session: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> pd.DataFrame:

@@ -70,7 +70,7 @@ def surface(
         "calibration_drift_factor": components.calibration_drift_factor(drift),
         "sample_size_factor": components.sample_size_factor(counts),
         "cross_model_disagreement": components.cross_model_disagreement(
-            p[..., 0], p[..., models.index(SAME_WEEK)], p[..., classifier]
+            p[..., 0], cube("own_p")[..., models.index(SAME_WEEK)], p[..., classifier]
         ),
     }
 

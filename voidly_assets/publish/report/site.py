@@ -9,7 +9,7 @@ import pandas as pd
 
 from voidly_assets.files import read_json, write_text
 from voidly_assets.publish import names
-from voidly_assets.publish.folder import Document, read_if_published, records, remove_others
+from voidly_assets.publish.folder import Document, read_if_published, records, remove_others, skill_document
 from voidly_assets.publish.report import figures, plots
 from voidly_assets.publish.report.rendering import design_version, markdown_image, render
 from voidly_assets.settings import Settings
@@ -81,7 +81,7 @@ def _context(store: Store, settings: Settings) -> Document:
         "settings": settings,
         "rankings": _rankings(today),
         "decisions": read_json(published / names.DECISIONS)["decisions"],
-        "skill": read_json(published / names.ONSET_SKILL),
+        "skill": skill_document(published),
         "benchmark": read_if_published(published / names.BENCHMARK),
         "gnn": read_if_published(published / names.GNN),
         "uncertainty": uncertainty,

@@ -1,0 +1,69 @@
+"""Fits on disk. Each is written once, under its id, in skops' format rather than as a pickle."""
+
+import importlib
+import platform
+import sys
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+
+from voidly_assets.files import replacing
+from voidly_assets.models.backtest import TrainedModel
+from voidly_assets.models.declaration import Model
+
+MODEL_PACKAGES = ("voidly_assets.models.", "sklearn.", "sksurv.", "xgboost.")
+PLAIN_DATA = ("builtins.bytearray", "numpy.dtype", "scipy.sparse.")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    names = [
+        "numpy",
+        "pandas",
+        "scikit-learn",
+        "scikit-survival",
+        "scipy",
+        "skops",
+        "duckdb",
+        "xgboost",
+        "xgboost-cpu",
+    ]
+    installed = {name: found.version for name in names for found in distributions(name=name)}
+    return installed | {"python": platform.python_version()}
+
+
+def fit_path(work: Path, model: str, fit_id: str) -> Path:
+    return work / "models" / model / f"{fit_id}.skops"
+
+
+def save_fit(path: Path, trained: TrainedModel) -> None:
+    from skops import io
+
+    if not path.exists():
+        with replacing(path) as partial:
+            io.dump(trained, partial)
+
+
+def _is_a_class_of(packages: tuple[str, ...], name: str) -> bool:
+    module, _, attribute = name.rpartition(".")
+    return name.startswith(packages) and isinstance(
+        getattr(importlib.import_module(module), attribute, None), type
+    )
+
+
+def load_fit(path: Path, model: Model) -> TrainedModel:
+    """It may hold classes of the modelling libraries, but no function that the model's declaration lacks."""
+    from skops import io
+
+    types = io.get_untrusted_types(file=path)
+    if foreign := [name for name in types if not _is_a_class_of(MODEL_PACKAGES + PLAIN_DATA, name)]:
+        # What the declaration itself is built from is code that the user already runs.
+        declared = io.get_untrusted_types(data=io.dumps(model.learner()))
+        own = {name.partition(".")[0] for name in declared} - {*sys.stdlib_module_names, "numpy", "scipy"}
+        packages = tuple(f"{package}." for package in own)
+        if undeclared := [
+            name for name in foreign if name not in declared and not _is_a_class_of(packages, name)
+        ]:
+            raise ValueError(f"{path} holds types that {model.name} does not declare: {undeclared}")
+    trained: TrainedModel = io.load(path, trusted=types)
+    return trained
