@@ -9,7 +9,7 @@ from voidly_assets.definitions.assets import plain_failures
 from voidly_assets.gate.explain import deciding_sentence, markdown_table, rules_table
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.pipeline.execution import execute_all
-from voidly_assets.pipeline.graph import all_steps, with_upstream
+from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.runs import plan
 from voidly_assets.pipeline.step import Run, Step, Summary
 from voidly_assets.settings import load_settings
@@ -66,8 +66,7 @@ def _result(run: Run, steps: list[Step], summaries: dict[str, Summary]) -> dict[
 
 
 def _try(run: Run, wanted: set[str]) -> dict[str, Any]:
-    steps = all_steps(run.settings, run.store.data)
-    steps = with_upstream(steps, wanted) if wanted else steps
+    steps = all_steps(run.settings, run.store.data, wanted)
     return _result(run, steps, execute_all(steps, run))
 
 

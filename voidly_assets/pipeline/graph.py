@@ -29,13 +29,12 @@ from voidly_assets.settings import Settings
 from voidly_assets.tables.evidence import AS_OF, RAW_FILES
 
 
-def all_steps(settings: Settings, data: Path) -> list[Step]:
-    """In an order in which they can run."""
-    return steps_of(load_catalog(settings, data))
+def all_steps(settings: Settings, data: Path, needed_for: Collection[str] = ()) -> list[Step]:
+    return steps_of(load_catalog(settings, data), needed_for)
 
 
 def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
-    """All of them, or the assets in `needed_for` and those upstream."""
+    """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
     declared = [step for stage in (live, evidence, incidents, asn, momentum, publish) for step in stage.STEPS]
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)
