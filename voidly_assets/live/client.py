@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from importlib.metadata import version
 from typing import Any
 
 import httpx
@@ -14,6 +15,7 @@ import tenacity
 from voidly_assets.settings.live import LiveSettings
 
 MEGABYTE = 1_000_000
+TIMEOUTS = (408, 504, 524)
 
 
 class FetchError(Exception):
@@ -22,6 +24,10 @@ class FetchError(Exception):
 
 class Transient(FetchError):
     """A network error, a server error or a broken reply: worth another try."""
+
+
+class Unreachable(Transient):
+    """No request was made, so the fault says nothing about any."""
 
 
 class Refused(FetchError):
@@ -101,16 +107,26 @@ class Client:
             raise Paused("the quota is spent")
         try:
             with self.http.stream(method, path, **request) as response:
-                remaining = response.headers.get("X-RateLimit-Remaining", "")
-                self.quota_spent = remaining == "0" or remaining.startswith("-")
                 if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
                     raise Paused("the quota is spent (HTTP 429)", _retry_after(response.headers))
+                remaining = response.headers.get("X-RateLimit-Remaining", "")
+                self.quota_spent = remaining == "0" or remaining.startswith("-")
                 reply = Reply(response.status_code, self._read(response))
+        except httpx.ReadTimeout:
+            raise self._too_slow() from None
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise Unreachable(f"cannot connect: {error}") from None
         except httpx.RequestError as error:
-            raise Transient(f"{type(error).__name__}: {error}") from None
+            raise Transient(f"the connection failed: {error}") from None
+        # Wikidata tells of its timeout in a stack trace, after a 200 or a 500.
+        if reply.status in TIMEOUTS or b"concurrent.TimeoutException" in reply.body:
+            raise Refused(f"the server timed out (HTTP {reply.status})")
         if response.is_server_error:
             raise reply.error(Transient)
         return reply
+
+    def _too_slow(self) -> Refused:
+        return Refused(f"the reply took over {self.settings.timeout_seconds:g} s")
 
     def _read(self, response: httpx.Response) -> bytes:
         too_large = Refused(f"the reply is over {self.settings.max_reply_megabytes:g} MB")
@@ -124,12 +140,13 @@ class Client:
             if len(body) > self.limit:
                 raise too_large
             if time.monotonic() > deadline:
-                raise Transient(f"the reply took over {self.settings.timeout_seconds:g} s")
+                raise self._too_slow()
         return bytes(body)
 
 
 def connect(base_url: str, settings: LiveSettings) -> httpx.Client:
-    agent = f"voidly-assets ({settings.contact})" if settings.contact else "voidly-assets"
+    contact = f" ({settings.contact})" if settings.contact else ""
+    agent = f"voidly-assets/{version('voidly-assets')}{contact} httpx/{httpx.__version__}"
     return httpx.Client(base_url=base_url, headers={"User-Agent": agent}, timeout=settings.timeout_seconds)
 
 

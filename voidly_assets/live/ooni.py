@@ -16,6 +16,7 @@ from voidly_assets.settings import Settings
 TIME = "measurement_start_day"
 WEB = {"test_name": "web_connectivity"}
 WEB_FOLDER = "ooni/test_name=web_connectivity"
+FORECAST_DAYS = 270  # Enough to train, calibrate and test on, at the default settings.
 CIRCUMVENTION_TESTS = ("tor", "psiphon", "torsf")
 
 
@@ -29,11 +30,11 @@ def series(settings: Settings) -> list[Series]:
 
     return [
         # Both stay under the cap of 51,000 rows with every country there is.
-        Series("totals", partial(_totals, "day"), live.history_days, longest=90, priority=0),
+        Series("totals", partial(_totals, "day"), live.history_days, longest=90, needed_days=FORECAST_DAYS),
         Series("findings", _findings, priority=1),
-        sliced("category_code", 1),
-        sliced("test_name", 1, only=tests),
-        Series("hours", partial(_totals, "hour"), live.hourly_days, longest=7, priority=2),
+        Series("hours", partial(_totals, "hour"), live.hourly_days, longest=7, priority=1),
+        sliced("category_code", 2),
+        sliced("test_name", 2, only=tests),
         *([sliced("domain", 3, only=domains)] if domains else []),
         sliced("blocking_type", 3),
         sliced("probe_asn", 4, live.asn_days),

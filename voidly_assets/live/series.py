@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import pycountry
-
+from voidly_assets.countries import country_codes
 from voidly_assets.live.client import Client
 from voidly_assets.settings import Settings
 
@@ -40,8 +39,7 @@ class Page:
 class Series:
     name: str
     download: Callable[[Client, Window], Iterator[Page]]
-    """A window's replies, less the empty ones. They cover every country and are saved together or not
-    at all, so a history that is half fetched lacks whole days, never single countries."""
+    """A window's replies, less the empty ones. They are saved together or not at all."""
     history_days: int = 0
     """0 for a snapshot, which has no history to fetch."""
     longest: int = 1
@@ -52,11 +50,19 @@ class Series:
     """Lower goes first. Series that share one advance together, newest day first."""
     scope: Sequence[str] = ()
     """Settings that shape its requests. When they change, the history is fetched anew."""
+    country: str = ""
+    """Where a source is asked country by country, each has its own series, and fails alone."""
+    needed_days: int = 0
+    """Days without which there is no forecast."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.country}".strip()
 
 
 def countries(settings: Settings) -> list[str]:
     """The watched countries, or all of them while the evidence is left to choose."""
-    return sorted(set(settings.watch.countries or (country.alpha_2 for country in pycountry.countries)))
+    return sorted(set(settings.watch.countries or country_codes()))
 
 
 def batches(names: Sequence[str], size: int = 10) -> list[Sequence[str]]:

@@ -1,16 +1,16 @@
 """National election days from Wikidata."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from voidly_assets.live.client import Client
-from voidly_assets.live.series import Page, Series, Window, batches, countries
+from voidly_assets.live.series import Page, Series, Window, countries
 from voidly_assets.settings import Settings
 
 # Presidential, general and legislative elections whose jurisdiction is a country. Precision 11 is a day:
 # without it, an election known only by its year would fall on 1 January.
-QUERY = """SELECT DISTINCT ?election ?iso ?kind ?date WHERE {{
-  VALUES ?iso {{ {codes} }}
+QUERY = """SELECT DISTINCT ?election ?iso ?kind ?date ?precision WHERE {{
+  VALUES ?iso {{ "{code}" }}
   VALUES ?kind {{ wd:Q858439 wd:Q1076105 wd:Q2618461 }}
   ?country wdt:P297 ?iso .
   ?election wdt:P1001 ?country ; wdt:P31/wdt:P279* ?kind ; p:P585 ?statement .
@@ -21,13 +21,15 @@ QUERY = """SELECT DISTINCT ?election ?iso ?kind ?date WHERE {{
 
 
 def series(settings: Settings) -> list[Series]:
-    codes = countries(settings)
-    return [Series("elections", partial(_elections, codes), every_days=7, scope=codes)]
+    # One country at a time, since the largest take all the time that a query is allowed.
+    return [
+        Series("elections", partial(_elections, code), every_days=7, country=code)
+        for code in countries(settings)
+    ]
 
 
-def _elections(codes: Sequence[str], client: Client, _: Window) -> Iterator[Page]:
-    for number, batch in enumerate(batches(codes)):
-        params = {"format": "json", "query": QUERY.format(codes=" ".join(f'"{code}"' for code in batch))}
-        reply = client.ask("/sparql", lambda reply: reply.field("results", "bindings"), params=params)
-        if reply.field("results", "bindings"):
-            yield Page(f"elections/wikidata_{number}.json", reply.body)
+def _elections(code: str, client: Client, _: Window) -> Iterator[Page]:
+    params = {"format": "json", "query": QUERY.format(code=code)}
+    reply = client.ask("/sparql", lambda reply: reply.field("results", "bindings"), params=params)
+    if reply.field("results", "bindings"):
+        yield Page(f"elections/wikidata_{code}.json", reply.body)

@@ -63,6 +63,10 @@ class LiveSettings(Section):
     """Pause before the second try; it doubles each time."""
     max_wait_seconds: NonNegativeFloat = 120.0
     """Longest `Retry-After` that is waited out. A longer one pauses the source until a later run."""
+    quota_wait_minutes: NonNegativeFloat = 15.0
+    """How long a run waits for the quota that the run before it spent."""
+    first_run_minutes: NonNegativeFloat = 130.0
+    """How long the first run may go on waiting for OONI's quota, until it has the days for a forecast."""
     max_failures: PositiveInt = 3
     """Failed windows in a row after which a source is left until the next run."""
     timeout_seconds: PositiveFloat = 120.0

@@ -18,7 +18,7 @@ SOURCE_STATUS = Table(
         Column(
             "age_days", "INTEGER", "Days from then to today, or to the as-of day asked for", nullable=True
         ),
-        Column("remaining", "INTEGER", "Days still to fetch, summed over its series"),
+        Column("remaining", "INTEGER", "Days still to fetch, summed over its series and countries"),
         Column("detail", "VARCHAR", "Why it paused, or its first failure"),
     ),
     key=("source",),

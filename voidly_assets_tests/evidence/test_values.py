@@ -3,7 +3,7 @@ from datetime import datetime
 import pycountry
 import pytest
 
-from voidly_assets.countries import country_code, country_name
+from voidly_assets.countries import country_code, country_name, usual_names
 from voidly_assets.evidence import values
 
 
@@ -23,21 +23,56 @@ from voidly_assets.evidence import values
         ("Niger", "NE"),
         ("St. Lucia", "LC"),
         ("Kosovo", "XK"),
+        ("Republic of the Union of Myanmar", "MM"),
+        ("Eswatini (Swaziland)", "SZ"),
+        ("Zaire", "CD"),
+        ("Congo (Kinshasa)", "CD"),
+        ("Republic of China", "TW"),
+        ("People's Republic of China", "CN"),
+        ("The former Yugoslav Republic of Macedonia", "MK"),
+        ("Egypt, Arab Rep.", "EG"),
     ],
 )
 def test_country_spellings(text, code):
     assert country_code(text) == code
 
 
-@pytest.mark.parametrize("text", ["", "N/A", "#N/A", "n.a.", "Korea", "Irna", "ZZ", "-"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "N/A",
+        "#N/A",
+        "n.a.",
+        "Korea",
+        "Irna",
+        "ZZ",
+        "-",
+        "India/Pakistan",
+        "Sudan (South)",
+        "Republic",
+        "USSR",
+    ],
+)
 def test_a_country_is_never_guessed(text):
     with pytest.raises(ValueError, match="unknown country"):
         country_code(text)
 
 
+def test_short_names_come_first_among_the_usual_ones():
+    assert list(map(country_name, ["RU", "IR", "SY", "HK", "XK"])) == [
+        "Russia",
+        "Iran",
+        "Syria",
+        "Hong Kong",
+        "Kosovo",
+    ]
+    assert usual_names("TR")[:2] == ["Türkiye", "Turkey"]
+
+
 def test_every_code_and_name_leads_back_to_its_country():
     for country in pycountry.countries:
-        spellings = (country.alpha_2, country.alpha_3, country.name, country_name(country.alpha_2))
+        spellings = (country.alpha_2, country.alpha_3, country.name, *usual_names(country.alpha_2))
         assert set(map(country_code, spellings)) == {country.alpha_2}
 
 

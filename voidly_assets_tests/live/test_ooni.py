@@ -28,8 +28,8 @@ def test_the_main_forecast_comes_first_and_newest_first_and_today_never(upstream
     order = [(r.query["axis_y"], r.query["since"][-2:]) for r in upstream["ooni"].requests if r.query]
     assert order == [
         (TIME, "30"),
-        *[(axis, day) for day in ("31", "30") for axis in ("category_code", "test_name")],
         (TIME, "30"),
+        *[(axis, day) for day in ("31", "30") for axis in ("category_code", "test_name")],
         *[(axis, day) for day in ("31", "30") for axis in ("domain", "blocking_type")],
         ("probe_asn", "31"),
     ]
@@ -41,7 +41,7 @@ def test_a_spent_quota_stops_before_any_429_and_the_next_run_resumes(upstream):
     upstream["ooni"].service.quota = 4
     paused, before = upstream.fetch("ooni"), asked(upstream)
     assert (paused.state, len(before)) == ("paused", 4)
-    assert [paused.remaining[name] for name in ("totals", "category_code", "test_name")] == [0, 1, 2]
+    assert [paused.remaining[name] for name in ("totals", "category_code", "test_name")] == [0, 2, 2]
 
     assert upstream.fetch("ooni").detail == "the quota is spent (HTTP 429)"
     assert len(upstream["ooni"].requests) == 1
@@ -79,7 +79,7 @@ def test_windows_grow_back_once_replies_are_quick(upstream):
 
 
 def test_a_day_that_is_always_refused_does_not_hold_up_the_rest(upstream):
-    upstream["ooni"].inject([None, None, instead({"detail": "Database query error"}, 400)])
+    upstream["ooni"].inject([None, None, None, instead({"detail": "Database query error"}, 400)])
     done = upstream.fetch("ooni")
     assert done.state == "failed"
     assert done.detail.startswith("category_code, 2025-12-31 to 2025-12-31: HTTP 400")

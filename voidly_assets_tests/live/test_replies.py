@@ -1,6 +1,7 @@
 """Replies that are broken, too large or slow to come: nothing is stored, and earlier data is kept."""
 
 import gzip
+import re
 from datetime import UTC, datetime, timedelta
 from itertools import repeat
 
@@ -42,8 +43,10 @@ def test_replies_are_saved_unchanged(upstream):
     body = b'{ "results" : {"bindings":[ {"iso": {"value": "NA"}} ]} }\r\n'
     upstream["wikidata"].inject([instead(body)])
     upstream.fetch("wikidata", contact="me@example.org")
-    assert list(upstream.files().values()) == [body]
-    assert upstream["wikidata"].requests[0].agent == "voidly-assets (me@example.org)"
+    assert next(iter(upstream.files().values())) == body
+    assert re.fullmatch(
+        r"voidly-assets/\S+ \(me@example.org\) httpx/\S+", upstream["wikidata"].requests[0].agent
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,6 +57,7 @@ def test_replies_are_saved_unchanged(upstream):
     ],
 )
 def test_a_reply_over_the_limit_is_refused_at_once(upstream, fault):
+    upstream.sections = {"watch": {"countries": ["IR"]}}
     upstream["wikidata"].inject([fault])
     assert "over 1 MB" in upstream.fetch("wikidata", max_reply_megabytes=1).detail
     assert (len(upstream["wikidata"].requests), upstream.files()) == (1, {})

@@ -24,10 +24,12 @@ def test_censored_planet_is_asked_in_its_own_names_and_within_its_limits(upstrea
     assert sorted(map(str, scans(upstream))) == sorted(map(str, chain(*service.rows.values())))
 
 
-def test_a_window_is_stored_for_every_country_or_for_none(upstream):
-    upstream["censored_planet"].inject(chain([None] * 3, repeat(instead(b"", 500))))
-    assert upstream.fetch("censored_planet", censored_planet_days=60).state == "failed"
-    assert upstream.files() == {}
+def test_a_countrys_window_is_stored_for_every_protocol_or_for_none(upstream):
+    upstream["censored_planet"].inject(chain([None] * 2, repeat(instead(b"", 500))))
+    done = upstream.fetch(
+        "censored_planet", censored_planet_days=60, censored_planet_protocols=["HTTPS", "DNS"]
+    )
+    assert (done.state, upstream.files()) == ("failed", {})
 
 
 def test_without_watched_countries_all_are_fetched(upstream, world, caplog):
