@@ -6,8 +6,9 @@ from statistics import median
 from duckdb import DuckDBPyRelation
 
 from voidly_assets.evidence.ooni import OONI
+from voidly_assets.evidence.overlaps import current
 from voidly_assets.evidence.sql import literal
-from voidly_assets.evidence.totals import COUNTS_FOR_COUNTRY, UNFILTERED, country_days, current
+from voidly_assets.evidence.totals import COUNTS_FOR_COUNTRY, UNFILTERED, country_days
 from voidly_assets.store import connect
 
 USUAL_REACH_DAYS = 365
@@ -22,7 +23,8 @@ def last_complete_day(rows: DuckDBPyRelation, source: str, share: float, limit: 
         judged = rows.filter(f"day <= '{limit}' AND {wanted}")
         if days := _days_most_countries_reach(judged, share):
             recent = days[-USUAL_VOLUME_DAYS - 1 :]
-            counts = connect().from_arrow(current(judged, recent[-1], recent[0]).to_arrow_table())
+            within = judged.filter(f"day BETWEEN '{recent[0]}' AND '{recent[-1]}'")
+            counts = connect().from_arrow(current(within, recent[-1]).to_arrow_table())
             volumes = country_days(counts, 1).aggregate("day, sum(measured)")
             *earlier, last = [volume for _, volume in sorted(volumes.fetchall())] or [0]
             # Only the very last day can have been exported before it ended; a longer slump is news.

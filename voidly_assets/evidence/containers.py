@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+from voidly_assets.evidence.kinds import BY_FIRST_BYTES
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.settings.evidence import EvidenceSettings
 
@@ -41,6 +42,10 @@ class File:
             return "parquet"
         if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return "workbook"
+        if kind := next((kind for magic, kind in BY_FIRST_BYTES.items() if head.startswith(magic)), None):
+            raise Unreadable(kind)
+        if head[257:263] in (b"ustar\0", b"ustar "):
+            raise Unreadable("this is a tar archive: unpack it first")
         text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
         if not text:
             raise Unreadable("the file is empty: the query found nothing, or the download failed")

@@ -1,11 +1,8 @@
-"""What the readers of measurements share: the columns that they all produce, and filters in paths."""
+"""What the readers of measurements share: the columns that they all produce."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
-from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +11,10 @@ from voidly_assets.countries import country_code
 from voidly_assets.evidence import values
 from voidly_assets.evidence.columns import TEXT
 from voidly_assets.evidence.containers import File
+from voidly_assets.evidence.formats import sheets
+from voidly_assets.evidence.paths import path_filters
 from voidly_assets.evidence.problems import Unreadable
-from voidly_assets.evidence.sheet import Sheet
+from voidly_assets.evidence.sheet import Form, Sheet
 
 COUNTS = pa.schema(
     {
@@ -28,6 +27,7 @@ COUNTS = pa.schema(
         "domain": TEXT,
         "asn": pa.uint32(),
         "method": TEXT,
+        "part": TEXT,  # Which of a domain's URLs or single results this is, where the file tells them apart.
         "filtered_by": TEXT,
         "measured": pa.int64(),
         "blocked": pa.int64(),
@@ -39,14 +39,6 @@ COUNTS = pa.schema(
 )
 SLICES = ("category", "domain", "asn", "method")
 _NOWHERE = ("ZZ", "EU", "AP")  # What geolocation gives when it finds no country.
-_FOLDER_KEYS = {
-    "measurement_start_day": "day",
-    "input": "domain",
-    "probe_cc": "country",
-    "test_name": "test",
-    "category_code": "category",
-    "probe_asn": "asn",
-}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "source": values.name,
     "country": lambda text: None if text.upper() in _NOWHERE else country_code(text),
@@ -58,17 +50,9 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def path_filters(path: str) -> dict[str, str]:
-    """What `key=value` folders say that the export was filtered on."""
-    pairs = (unquote(folder).partition("=") for folder in PurePosixPath(path).parts[:-1])
-    return {_FOLDER_KEYS.get(key.lower(), key.lower()): value for key, _, value in pairs if value}
-
-
 def dimensions(sheet: Sheet, file: File, blank_is_total: bool = False) -> dict[str, Any]:
     """The columns that say what was counted, each from the sheet or else from the path."""
     filters = path_filters(file.path)
-    if suffix := re.search(r"[/_ -]([A-Z]{2})(?: ?\(\d+\))?(?:\.\w+)*$", file.path):
-        filters.setdefault("country", suffix[1])
     found: dict[str, Any] = {"filtered_by": "+".join(name for name in SLICES if name in filters)}
     for name, parser in _PARSERS.items():
         if name in sheet:
@@ -78,9 +62,7 @@ def dimensions(sheet: Sheet, file: File, blank_is_total: bool = False) -> dict[s
         elif name in filters:
             found[name] = _from_path(name, filters[name], parser)
     if "country" not in found:
-        raise Unreadable(
-            "no country: add a column, put the file in a folder such as probe_cc=IR, or end its name in _IR"
-        )
+        raise Unreadable("no country: add a probe_cc column, or put the file in a folder such as probe_cc=IR")
     return found | _periods(sheet, file)
 
 
@@ -110,19 +92,20 @@ def _periods(sheet: Sheet, file: File) -> dict[str, Any]:
     first_hour_only = len(times) == 1 and next(iter(times)).endswith("T00:00:00Z")
     if not first_hour_only and not any(time.hour or time.minute for time in times.values()):
         return {"day": days}
-    return {"day": days, "hour": sheet.parse("day", lambda text: times[text].hour, pa.int8())}
+    return {"day": days, "hour": sheet.parse("day", lambda text: parse(text).hour, pa.int8())}
 
 
 def numbers(sheet: Sheet, name: str) -> np.ndarray:
-    return np.asarray(sheet.parse(name, values.count, pa.int64()))
+    return np.asarray(sheet.parse(name, values.count, pa.int64()).fill_null(0))
 
 
-def count_table(columns: Mapping[str, Any], speaks_for: Collection[str] = ()) -> pa.Table:
-    """Arrays, and single values to repeat, as rows of `COUNTS`. Rows without a country are left out."""
-    size = len(columns["measured"])
+def count_table(columns: Mapping[str, Any], wanted: np.ndarray, speaks_for: Collection[str] = ()) -> pa.Table:
+    """Arrays, and single values to repeat, as the wanted rows of `COUNTS`, less those from nowhere."""
     given = {"speaks_for": "+".join(speaks_for), "sheet": 0, **columns}
-    table = pa.table([_column(given.get(f.name), f.type, size) for f in COUNTS], schema=COUNTS)
-    return table.filter(table["country"].is_valid()) if table["country"].null_count else table
+    table = pa.table([_column(given.get(f.name), f.type, len(wanted)) for f in COUNTS], schema=COUNTS)
+    if table["country"].null_count:
+        wanted = wanted & np.asarray(table["country"].is_valid())
+    return table if wanted.all() else table.filter(wanted)
 
 
 def _column(value: Any, kind: pa.DataType, size: int) -> Any:
@@ -135,11 +118,14 @@ def _column(value: Any, kind: pa.DataType, size: int) -> Any:
     return pa.repeat(pa.scalar(value, kind), size)
 
 
-def stacked(tables: Iterable[pa.Table]) -> pa.Table:
-    """A workbook's sheets, numbered, since one may repeat another."""
+def read_counts(
+    file: File, form: Form, counts: Callable[[Sheet, File], pa.Table], dropped: list[Unreadable]
+) -> pa.Table:
+    """The counts of each sheet, numbered, since one may repeat another."""
     at = COUNTS.get_field_index("sheet")
-    numbered = [
-        table.set_column(at, "sheet", _column(number, pa.int16(), len(table))) if number else table
-        for number, table in enumerate(tables)
-    ]
-    return pa.concat_tables(numbered) if numbered else COUNTS.empty_table()
+    tables = []
+    for number, sheet in enumerate(sheets(file, form)):
+        table = counts(sheet, file)
+        dropped += sheet.dropped_rows(file.ends_mid_line)
+        tables.append(table.set_column(at, "sheet", _column(number, pa.int16(), len(table))))
+    return pa.concat_tables(tables) if tables else COUNTS.empty_table()

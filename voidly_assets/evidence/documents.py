@@ -9,12 +9,29 @@ from voidly_assets.evidence.containers import MB, File
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Record
 
-_ENVELOPES = ("result", "incidents", "data", "dashboard", "results", "bindings")
+SMALLEST_RECORD = 16  # Bytes.
+_ENVELOPES = ("result", "incidents", "incident", "data", "dashboard", "results", "bindings")
 
 
 def records(file: File) -> Iterator[Record]:
+    _must_hold_data(file)
     for document in _documents(file):
         yield from _unwrapped(document)
+
+
+def longest_list(envelope: Record) -> list[Record]:
+    """The records in an envelope that is not known by name."""
+    lists = [longest_list(inner) if isinstance(inner, dict) else inner for inner in envelope.values()]
+    found = [items for items in lists if isinstance(items, list) and all(isinstance(i, dict) for i in items)]
+    return max(found, key=len, default=[])
+
+
+def _must_hold_data(file: File) -> None:
+    """Each object or list takes far more memory than its two brackets, however little it holds."""
+    with file.content.open("rb") as content:
+        while block := content.read(MB):
+            if block.count(b"{") + block.count(b"[") > MB / SMALLEST_RECORD:
+                raise Unreadable("the JSON is malformed: it is mostly brackets, as no real export is")
 
 
 def _documents(file: File) -> Iterator[Any]:
@@ -40,8 +57,8 @@ def _loaded(text: str, first_line: int) -> Any:
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise Unreadable(f"the JSON is cut off or malformed: {error.msg}", line) from None
-    except ValueError as error:
-        raise Unreadable(f"the JSON is malformed: {error}", first_line) from None
+    except ValueError:
+        raise Unreadable("the JSON is malformed: a number has thousands of digits", first_line) from None
 
 
 def _unwrapped(document: Any) -> Iterator[Record]:

@@ -10,9 +10,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 from voidly_assets.evidence.columns import from_query, from_rows
 from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.delimited import read_csv
-from voidly_assets.evidence.documents import records
+from voidly_assets.evidence.documents import longest_list, records
 from voidly_assets.evidence.problems import Unreadable
-from voidly_assets.evidence.sheet import HEADER_WITHIN, Form, Sheet
+from voidly_assets.evidence.sheet import HEADER_WITHIN, Form, Sheet, known_kind
 from voidly_assets.evidence.sql import literal
 from voidly_assets.store import connect, quoted
 
@@ -22,7 +22,7 @@ KEYS_WITHIN = 50_000  # Records whose keys make a JSON file's header.
 def sheets(file: File, form: Form) -> list[Sheet]:
     """Every table in the file that has the form's columns and at least one row."""
     read = {"csv": read_csv, "parquet": _parquet, "workbook": _workbook, "json": _json}[file.format]
-    return [sheet for sheet in read(file, form) if len(sheet)]
+    return [sheet for sheet in read(file, form.with_headers(file.settings.columns)) if len(sheet)]
 
 
 def _parquet(file: File, form: Form) -> Iterator[Sheet]:
@@ -65,7 +65,10 @@ def _worksheet(name: str, grid: Sequence[Sequence[Any]], form: Form) -> Sheet | 
 
 def _json(file: File, form: Form) -> Iterator[Sheet]:
     rows = map(form.flatten, records(file))
-    if opening := list(islice(rows, KEYS_WITHIN)):
+    opening = list(islice(rows, KEYS_WITHIN))
+    if len(opening) == 1 and form.missing(opening[0]) and not known_kind(opening[0]):
+        opening = list(map(form.flatten, longest_list(opening[0]))) or opening
+    if opening:
         header = list(dict.fromkeys(key for keys in dict.fromkeys(map(tuple, opening)) for key in keys))
         if form.missing(header):
             raise form.refusal([header])

@@ -37,7 +37,8 @@ def offered(inbox: Path, data: Path, folder: str) -> dict[str, Path]:
 def misplaced(inbox: Path) -> list[str]:
     tops = sorted(os.listdir(inbox)) if inbox.is_dir() else []
     others = [top for top in tops if top not in FOLDERS and not _stray(top)]
-    return [path for top in others for path in (dict(_walk(inbox, top)) if (inbox / top).is_dir() else [top])]
+    found = (dict(_walk(inbox, top)) if (inbox / top).is_dir() else [_printable(top)] for top in others)
+    return [path for paths in found for path in paths]
 
 
 def _walk(root: Path, top: str) -> Iterator[tuple[str, Path]]:
@@ -49,7 +50,14 @@ def _walk(root: Path, top: str) -> Iterator[tuple[str, Path]]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not _stray(name))
         within = Path(folder).relative_to(root).as_posix()
-        yield from ((f"{within}/{name}", Path(folder, name)) for name in sorted(names) if not _stray(name))
+        for name in sorted(names):
+            if not _stray(name):
+                yield _printable(f"{within}/{name}"), Path(folder, name)
+
+
+def _printable(path: str) -> str:
+    """A file's name need not be UTF-8, but the tables that record it must be."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _stray(name: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,18 +17,21 @@ import pyarrow.parquet as pq
 
 from voidly_assets.errors import InputError
 from voidly_assets.evidence.inbox import FOLDERS, RawFile, keep, misplaced, offered
+from voidly_assets.evidence.overlaps import CONFLICTS, REPLACED, overruled
 from voidly_assets.evidence.problems import Unreadable
-from voidly_assets.evidence.readers import READERS, VERSION, read_file
+from voidly_assets.evidence.readers import COUNT_FOLDERS, READERS, VERSION, read_file
 from voidly_assets.evidence.sql import literal
+from voidly_assets.evidence.strays import STRAY, stray_days, without_strays
 from voidly_assets.files import file_hash, read_json, replacing, write_json
 from voidly_assets.settings.evidence import EvidenceSettings
-from voidly_assets.store import Store
+from voidly_assets.store import Store, connect
 from voidly_assets.tables.evidence import RAW_FILES
 
 log = logging.getLogger("voidly")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 WORKERS = min(4, os.cpu_count() or 1)  # Each holds one file's rows in memory.
+_READ_WITH = {"date_order", "columns", "max_unpacked_mb", "max_document_mb"}
 _PARQUET = {"row_group_size": 250_000, "write_batch_size": 16_384, "store_schema": False}
 
 
@@ -58,8 +62,7 @@ class Cache:
             self._saved = read_json(self._index)
         self.hashes: dict[str, str] = dict(self._saved["hashes"])
         self._results: dict[str, dict[str, Any]] = dict(self._saved["results"])
-        read_with = settings.model_dump_json(include={"date_order", "max_unpacked_mb", "max_document_mb"})
-        self._context = f"{VERSION} {read_with}"
+        self._context = f"{VERSION} {settings.model_dump_json(include=_READ_WITH)}"
 
     def rows_file(self, file: RawFile) -> Path:
         return self.place / f"{self._key(file)}.parquet"
@@ -131,11 +134,33 @@ def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) 
     newly_read = cache.fill(files)
     cache.save(files)
     rejections += [Rejection(f.path, **problem) for f in files for problem in cache.result(f)["problems"]]
+    if folder in COUNT_FOLDERS:
+        rejections += _conflicts([(cache, file) for file in files if cache.result(file)["rows"]])
     if folder == "evidence":  # Some folder has to answer for the files that are in none.
         reason = f"not in a folder that is read: move it into one of {', '.join(FOLDERS)}"
         rejections += [Rejection(path, None, reason) for path in misplaced(inbox)]
     rejections.sort(key=lambda rejection: rejection.path)
     return Intake(files, rejections, sum(cache.result(file)["rows"] for file in files), newly_read)
+
+
+def _conflicts(found: Sequence[tuple[Cache, RawFile]]) -> list[Rejection]:
+    """Rows that can be read, but that the folder's other rows show to be wrong."""
+    if not found:
+        return []
+    counts = _with_editions(connect(), found)
+    lost = stray_days(counts).project("edition, country, day, 'stray' AS verdict")
+    if len(found) > 1 and (fallen := overruled(counts)) is not None:
+        lost = lost.union(fallen.filter(f"verdict != '{REPLACED}'").project("edition, country, day, verdict"))
+    summaries = lost.aggregate("edition, verdict, count(DISTINCT (country, day)), min(country || ' ' || day)")
+    files, reasons = sorted((file for _, file in found), key=_age), CONFLICTS | {"stray": STRAY}
+    return [
+        Rejection(files[edition].path, None, f"rows dropped for {_and_more(first, days)}: {reasons[verdict]}")
+        for edition, verdict, days, first in sorted(summaries.fetchall())
+    ]
+
+
+def _and_more(first: str, country_days: int) -> str:
+    return f"{first} and {country_days - 1:,} more" if country_days > 1 else first
 
 
 def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
@@ -149,18 +174,29 @@ def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]
     for folder in folders:
         cache, files = Cache(store, settings, folder), raw_files(store, folder)
         cache.fill(files)
-        found += [(f.saved_at, f.path, str(cache.rows_file(f))) for f in files if cache.result(f)["rows"]]
+        found += [(cache, file) for file in files if cache.result(file)["rows"]]
     # One thread keeps the rows in the same order on every run, for less time and memory than sorting them.
     connection = duckdb.connect(config={"threads": 1})
     connection.execute("SET enable_progress_bar = false")
     if not found:
         empty: pa.Table = READERS[folders[0]].schema.empty_table()
         return connection.from_arrow(empty).project("*, 0 AS edition")
+    rows = _with_editions(connection, found)
+    return without_strays(rows) if folders[0] in COUNT_FOLDERS else rows
+
+
+def _age(file: RawFile) -> tuple[datetime, str]:
+    return file.saved_at, file.path
+
+
+def _with_editions(
+    connection: duckdb.DuckDBPyConnection, found: Sequence[tuple[Cache, RawFile]]
+) -> duckdb.DuckDBPyRelation:
     # Paths order the rows, so that the same files give the same bytes whenever they were saved.
-    editions = {entry: edition for edition, entry in enumerate(sorted(found))}
-    paths = ", ".join(literal(path) for *_, path in found)
+    editions = {file: edition for edition, file in enumerate(sorted((file for _, file in found), key=_age))}
+    paths = ", ".join(literal(cache.rows_file(file)) for cache, file in found)
     return connection.sql(
-        f"""SELECT *, {[editions[entry] for entry in found]}[file_index::BIGINT + 1] AS edition
+        f"""SELECT *, {[editions[file] for _, file in found]}[file_index::BIGINT + 1] AS edition
         FROM read_parquet([{paths}], hive_partitioning = false)"""
     )
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 from voidly_assets.countries import country_code
 from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.documents import records
-from voidly_assets.evidence.problems import Unreadable
-from voidly_assets.evidence.sheet import Record
+from voidly_assets.evidence.problems import MOST_REPORTED, Unreadable
+from voidly_assets.evidence.sheet import Record, known_kind
 from voidly_assets.evidence.sql import select
 
 HOUR = 3600
@@ -32,19 +32,32 @@ READINGS = pa.schema(
 )
 # Scaled by the peak of the requested window, so it differs between requests and knows the future.
 LEAKY_SIGNAL = "gtr-norm"
+GOOGLE_PRODUCT = "WEB_SEARCH"  # Each product is a series of its own under the one name `gtr`.
+WANTED = "save a JSON reply of /v2/signals/raw/country/… or /v2/outages/events, or run with --live"
 
 
-def read_ioda(file: File) -> pa.Table:
+def read_ioda(file: File, dropped: list[Unreadable]) -> pa.Table:
     if file.format != "json":
-        raise Unreadable("expected a JSON reply of IODA's signals or outage events")
+        raise Unreadable(
+            f"tables from IODA's dashboard are scaled by the window shown, so are not read: {WANTED}"
+        )
     rows: list[dict[str, Any]] = []
+    problems, number = [], 0
     for number, record in enumerate(records(file), 1):
+        if "datasource" not in record or record.keys().isdisjoint(("values", "location")):
+            kind = "IODA's alerts" if "historyValue" in record else "no IODA signals or events"
+            raise Unreadable(known_kind(record) or f"these are {kind}: {WANTED}")
         try:
-            rows += _hours(record) if "values" in record else _event(record)
+            rows += list(_hours(record) if "values" in record else _event(record))
         except KeyError as error:
-            raise Unreadable(f"record {number} is no IODA signal or event: it lacks {error}") from None
-        except (TypeError, ValueError, OverflowError) as error:
-            raise Unreadable(f"record {number}: {error}") from None
+            problems.append(Unreadable(f"record {number}: it lacks {error}"))
+        except Unreadable as problem:
+            problems.append(Unreadable(f"record {number}: {problem.reason}"))
+        except (TypeError, ValueError, OverflowError):
+            problems.append(Unreadable(f"record {number}: a time, step or value is not a number"))
+    if len(problems) > number / 2:
+        raise problems[0]
+    dropped += [problem.of_one_row() for problem in problems[:MOST_REPORTED]]
     return pa.Table.from_pylist(rows, READINGS)
 
 
@@ -52,17 +65,19 @@ def _hours(series: Record) -> Iterator[dict[str, Any]]:
     signal, points = str(series["datasource"]), series["values"] or []
     if series["entityType"] != "country" or signal == LEAKY_SIGNAL or not points:
         return
+    if signal == "gtr" and (series.get("subtype") or GOOGLE_PRODUCT) != GOOGLE_PRODUCT:
+        return
     start, step = _epoch(series["from"]), int(series["step"])
     if len(points) <= 2 and "until" in series:  # Then IODA reports the native step, not the real one.
         step = (_epoch(series["until"]) - start) // len(points)
     if not 0 < step <= HOUR:
-        raise ValueError(f"points are {step} seconds apart, and hours are needed: raise maxPoints")
+        raise Unreadable(f"points are {step} seconds apart, and hours are needed: raise maxPoints")
     hours = defaultdict(list)
     for place, value in enumerate(points):
         # Specialist sources give lists and objects, which are no level.
         if isinstance(value, int | float | str) and math.isfinite(level := float(value)):
             hours[(start + place * step) // HOUR * HOUR].append(level)
-    country = country_code(str(series["entityCode"]))
+    country = _country(str(series["entityCode"]))
     for hour, seen in hours.items():
         yield {"country": country, "signal": signal, "start_time": hour, "value": fmean(seen)}
 
@@ -72,7 +87,7 @@ def _event(event: Record) -> Iterator[dict[str, Any]]:
     if kind == "country":
         start = _epoch(event["start"])
         yield {
-            "country": country_code(code),
+            "country": _country(code),
             "signal": str(event["datasource"]),
             "method": str(event.get("method") or ""),
             "start_time": start,
@@ -80,9 +95,16 @@ def _event(event: Record) -> Iterator[dict[str, Any]]:
         }
 
 
+def _country(code: str) -> str:
+    try:
+        return country_code(code)
+    except ValueError as error:
+        raise Unreadable(str(error)) from None
+
+
 def _epoch(value: Any) -> int:
     if not 0 <= int(value) < LAST_TIME:
-        raise ValueError(f"{value} is not a time in seconds since 1970")
+        raise Unreadable(f"{value} is not a time in seconds since 1970")
     return int(value)
 
 

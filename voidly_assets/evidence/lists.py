@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import PurePosixPath
 from typing import Any
@@ -10,10 +12,11 @@ from typing import Any
 import pyarrow as pa
 
 from voidly_assets.countries import country_code
-from voidly_assets.evidence import values
+from voidly_assets.evidence import headers, values
 from voidly_assets.evidence.containers import File
-from voidly_assets.evidence.counts import path_filters
+from voidly_assets.evidence.event_days import NoDay, event_day, joined
 from voidly_assets.evidence.formats import sheets
+from voidly_assets.evidence.paths import path_filters
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Form, Record, Sheet
 
@@ -38,11 +41,26 @@ LISTED = pa.schema(
 ELECTION_DAYS = pa.schema({"country": pa.string(), "day": pa.date32()})
 # #KeepItOn gives each of these a column of Yes or No.
 _FLAGGED_SERVICES = ("Facebook", "Twitter", "WhatsApp", "Instagram", "Telegram")
-_COUNTRY = ("country", "country_code", "CCs", "iso", "probe_cc", "cc", "country_name", "countries")
+
+
+def _unnested(record: Record) -> Record:
+    """SPARQL wraps every value in an object, and some services a country."""
+    return {
+        key: cell.get("value", cell.get("code", cell.get("name", cell))) if isinstance(cell, dict) else cell
+        for key, cell in record.items()
+    }
+
+
 INCIDENT_FORM = Form(
-    required={"start": ("start_date", "start_time", "start_day", "start"), "country": _COUNTRY},
+    required={"start": headers.START, "country": headers.COUNTRY},
     optional={
-        "end": ("end_date", "end_time", "end_day", "end"),
+        "country_name": headers.COUNTRY_NAME,
+        "start_month": ("start_month", "month"),
+        "start_year": ("start_year", "year"),
+        "precision": headers.PRECISION,
+        "end": headers.END,
+        "end_month": ("end_month",),
+        "end_year": ("end_year",),
         "reported": ("create_time", "known_at"),
         "updated": ("update_time",),
         "year": ("count_year", "year"),
@@ -58,30 +76,36 @@ INCIDENT_FORM = Form(
         "asns": ("ASNs",),
         "keepiton": ("geo_scope",),
     },
+    flatten=_unnested,
 )
 _NOT_STATED = re.compile(r"\W*(unkn?own|n/?a|nat|nan|null|none|tbd)?\W*", re.I)
 _ONGOING = re.compile(r"\W*(ongoing|on-going|present|open)\W*", re.I)
 _EDITION_WORDS = re.compile(r"v?\d+|copy|of|final|new|old|latest|updated?|revised|edition|export")
 
 
-def _unbound(record: Record) -> Record:
-    """SPARQL wraps every value in an object."""
-    return {key: value.get("value") if isinstance(value, dict) else value for key, value in record.items()}
-
-
-ELECTION_FORM = Form({"day": ("date", "day", "election_date"), "country": _COUNTRY}, {}, _unbound)
+ELECTION_FORM = Form(
+    required={"day": headers.ELECTION_DAY, "country": headers.COUNTRY},
+    optional={
+        "country_name": headers.COUNTRY_NAME,
+        "day_month": ("election_month", "elec_month", "month"),
+        "day_year": ("election_year", "elec_year", "year"),
+        "precision": headers.PRECISION,
+        "status": ("status", "election_status", "date_status"),
+    },
+    flatten=_unnested,
+)
 
 
 def read_elections(file: File, dropped: list[Unreadable]) -> pa.Table:
     rows = []
-    for sheet in sheets(file, ELECTION_FORM):
-        rows += _rows(sheet, ELECTION_FORM, file, lambda cells, day: {"day": day(cells["day"])}, dropped)
+    for sheet in _sheets(file, ELECTION_FORM):
+        rows += _rows(sheet, ELECTION_FORM, file, _election, dropped)
     return pa.Table.from_pylist(rows, ELECTION_DAYS)
 
 
 def read_incidents(file: File, dropped: list[Unreadable]) -> pa.Table:
     rows = []
-    for number, sheet in enumerate(sheets(file, INCIDENT_FORM)):
+    for number, sheet in enumerate(_sheets(file, INCIDENT_FORM)):
         findings = "reported" in sheet and ("finding" in sheet or "asns" in sheet)
         known = "ooni_findings" if findings else "keepiton" if "keepiton" in sheet else _list_name(file.path)
         shared = {
@@ -96,6 +120,14 @@ def read_incidents(file: File, dropped: list[Unreadable]) -> pa.Table:
     return pa.Table.from_pylist(rows, LISTED)
 
 
+def _sheets(file: File, form: Form) -> list[Sheet]:
+    """A list of one country needs no column for it."""
+    if "country" in path_filters(file.path):
+        required = {name: spellings for name, spellings in form.required.items() if name != "country"}
+        form = replace(form, required=required, optional={**form.optional, "country": headers.COUNTRY})
+    return sheets(file, form)
+
+
 def _rows(
     sheet: Sheet,
     form: Form,
@@ -108,18 +140,29 @@ def _rows(
     parse = values.time_parser(dates, file.settings.date_order)
     columns = {name: sheet.texts(name) for name in (*form.required, *form.optional)}
     rows: list[Row] = []
-    problems = []
+    in_path = path_filters(file.path).get("country", "")
+    problems, faults = [], []
     for place in range(len(sheet)):
         cells = {name: texts[place] for name, texts in columns.items()}
         try:
             row = convert(cells, lambda text: parse(text).date())
-            rows += [row | {"country": country} for country in _countries(cells["country"])]
+            rows += [row | {"country": country} for country in _countries_of(cells, in_path)]
+        except NoDay as error:
+            problems.append(sheet.problem(place, str(error)))
         except ValueError as error:
             problems.append(sheet.problem(place, str(error)))
-    if len(problems) > len(sheet) / 2:  # What is left would pass for a list of a quiet time.
-        raise problems[0]
-    dropped += [Unreadable(f"row dropped: {problem.reason}", problem.line) for problem in problems]
+            faults.append(problems[-1])
+    if len(faults) > len(sheet) / 2:  # What is left would pass for a list of a quiet time.
+        raise faults[0]
+    dropped += [problem.of_one_row() for problem in problems]
     return rows
+
+
+def _countries_of(cells: Mapping[str, str], in_path: str) -> list[str]:
+    """By the row's code, else by its name, else by the path."""
+    with suppress(ValueError):
+        return _countries(cells["country"])
+    return _countries(cells["country_name"] or cells["country"] or in_path)
 
 
 def _countries(text: str) -> list[str]:
@@ -132,10 +175,16 @@ def _countries(text: str) -> list[str]:
     return codes
 
 
+def _election(cells: Mapping[str, str], day: Day) -> Row:
+    if re.fullmatch(r"\d{4}-01-01T00:00:00Z", cells["day"]) and not cells["precision"]:
+        raise NoDay(f"{cells['day']!r} is how Wikidata writes a date known only to the year")
+    return {"day": day(event_day(cells, "day"))}
+
+
 def _incident(cells: Mapping[str, str], day: Day) -> Row:
-    start = day(cells["start"])
+    start = day(event_day(cells, "start"))
     ongoing = _ONGOING.fullmatch(cells["end"])
-    end = day(cells["end"]) if _stated(cells["end"]) and not ongoing else None
+    end = day(joined(cells, "end")) if _stated(cells["end"]) and not ongoing else None
     stated = re.fullmatch(r"(\d{4})(\.0)?", cells["year"])
     return {
         "start_day": start,

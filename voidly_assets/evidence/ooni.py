@@ -1,21 +1,15 @@
 """Exports of OONI's aggregation API."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from voidly_assets.evidence.buckets import long_buckets
 from voidly_assets.evidence.containers import File
-from voidly_assets.evidence.counts import (
-    SLICES,
-    count_table,
-    dimensions,
-    numbers,
-    path_filters,
-    stacked,
-)
-from voidly_assets.evidence.formats import sheets
+from voidly_assets.evidence.counts import SLICES, count_table, dimensions, numbers, read_counts
+from voidly_assets.evidence.paths import path_filters
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Form, Sheet
 
@@ -23,6 +17,7 @@ OONI = "ooni"
 WEB = "web_connectivity"
 PARTS = ("measurement", "anomaly", "confirmed", "failure")
 FEWEST_DOMAINS = 20  # A probe tests more than this in a single run.
+NOT_DAYS = "these are {} buckets, not days: export again with time_grain=day"
 FORM = Form(
     required={f"{name}_count": (f"{name}_count",) for name in PARTS},
     optional={
@@ -39,8 +34,8 @@ FORM = Form(
 )
 
 
-def read_ooni(file: File) -> pa.Table:
-    return stacked(_counts(sheet, file) for sheet in sheets(file, FORM))
+def read_ooni(file: File, dropped: list[Unreadable]) -> pa.Table:
+    return read_counts(file, FORM, _counts, dropped)
 
 
 def _counts(sheet: Sheet, file: File) -> pa.Table:
@@ -49,17 +44,18 @@ def _counts(sheet: Sheet, file: File) -> pa.Table:
     if file.ends_mid_line and any(map(sheet.ends_in_a_stub, names)):
         raise sheet.problem(len(sheet) - 1, "the row is cut off in its last column")
     columns = dimensions(sheet, file) | {"source": OONI}
-    grain = path_filters(file.path).get("time_grain") or _grain(columns["day"])
-    if grain in ("week", "month"):
-        raise Unreadable(f"these are {grain}ly buckets, not days: export again with time_grain=day")
+    in_path = path_filters(file.path)
+    columns["part"] = sheet.parse("input", str, pa.string()) if "input" in sheet else in_path.get("input")
     if "test" not in columns and ("category" in columns or "domain" in columns):
         columns["test"] = WEB
     filters = [name for name in SLICES if name in columns["filtered_by"] or _looks_filtered(sheet, name)]
     columns["filtered_by"] = "+".join(filters)
     columns["measured"], columns["blocked"] = _measured_and_blocked(sheet)
-    if (repeats := _repeats(sheet, columns)).any():
-        columns = {n: c.filter(~repeats) if isinstance(c, pa.Array) else c for n, c in columns.items()}
-    return count_table(columns, filters)
+    if (grain := in_path.get("time_grain")) in ("week", "month"):
+        raise Unreadable(NOT_DAYS.format(f"{grain}ly"))
+    if grain is None and "day" in sheet and "hour" not in columns:
+        _reject_long_buckets(sheet, columns["day"], columns["measured"])
+    return count_table(columns, sheet.usable & ~_repeats(sheet, columns), filters)
 
 
 def _looks_filtered(sheet: Sheet, name: str) -> bool:
@@ -74,37 +70,41 @@ def _measured_and_blocked(sheet: Sheet) -> tuple[pa.Array, pa.Array]:
     total, anomaly, confirmed, failure = (numbers(sheet, f"{name}_count") for name in PARTS)
     measured, blocked = total - failure, anomaly + confirmed
     ok = numbers(sheet, "ok_count") if "ok_count" in sheet else np.maximum(measured - blocked, 0)
-    sheet.refuse(ok + blocked < measured, "the counts add up to less than measurement_count: is it cut off?")
-    if (excess := ok + blocked - measured).any():
+    sheet.reject(ok + blocked < measured, "the counts add up to less than measurement_count: is it cut off?")
+    if (over := (excess := ok + blocked - measured) > 0).any():
         # OONI once counted confirmed inside anomaly, and failures inside the others. A typo fits neither.
         overlaps = (0, confirmed, failure, confirmed + failure)
         explained = "ok_count" not in sheet or np.any([excess == overlap for overlap in overlaps], axis=0)
-        if not np.all(explained & (confirmed <= anomaly) & (anomaly <= total) & (failure <= total)):
-            sheet.refuse(excess > 0, "the counts add up to more than measurement_count")
-        # A failure could be an anomaly too. Where the counts prove that, failure wins, as it does today.
-        blocked = np.where(anomaly > measured, np.maximum(anomaly - failure, 0), anomaly)
+        fits = explained & (confirmed <= anomaly) & (anomaly <= total) & (failure <= total) & sheet.usable
+        is_old = np.count_nonzero(fits & over) > np.count_nonzero(~fits & sheet.usable)
+        sheet.reject(~fits if is_old else over, "the counts add up to more than measurement_count")
+        if is_old:
+            # A failure could be an anomaly too. Where the counts prove that, failure wins, as it does today.
+            blocked = np.where(anomaly > measured, np.maximum(anomaly - failure, 0), anomaly)
     return pa.array(measured), pa.array(blocked)
 
 
-def _grain(days: Any) -> str:
-    """The API labels a week or a month with its first day, in the same column as a day."""
-    distinct = pc.unique(days).to_pylist() if isinstance(days, pa.Array) else [days]
-    if len(distinct) >= 3 and all(day.day == 1 for day in distinct):
-        return "month"
-    return "week" if len(distinct) >= 4 and {day.isoweekday() for day in distinct} in ({1}, {7}) else "day"
+def _reject_long_buckets(sheet: Sheet, days: pa.Array, measured: pa.Array) -> None:
+    numbered = np.asarray(days.cast(pa.int32()).fill_null(0))  # Days since 1970, and 0 for none.
+    volumes = np.bincount(numbered, np.asarray(measured))
+    first = date(1970, 1, 1).toordinal()
+    by_day = {
+        date.fromordinal(first + int(n)): volumes[n] for n in np.flatnonzero(np.bincount(numbered)) if n
+    }
+    for grain, labels in long_buckets(by_day).items():
+        sheet.reject(np.isin(numbered, [day.toordinal() - first for day in labels]), NOT_DAYS.format(grain))
 
 
 def _repeats(sheet: Sheet, columns: dict[str, Any]) -> np.ndarray:
     """Rows that an earlier row already gave, as when overlapping downloads are pasted together."""
-    keys = [columns.get(name) for name in ("country", "day", "hour", "test", *SLICES)]
-    if "input" in sheet:
-        keys.append(sheet.parse("input", str, pa.string()))
+    keys = [columns.get(name) for name in ("country", "day", "hour", "test", "part", *SLICES)]
     cell = np.zeros(len(sheet), np.int64)
     for key in keys:
         if isinstance(key, pa.Array):
             coded = key if isinstance(key, pa.DictionaryArray) else key.dictionary_encode()
             cell *= len(coded.dictionary) + 1
             cell += np.asarray(coded.indices.fill_null(len(coded.dictionary)))
+    cell[~sheet.usable] = -1 - np.flatnonzero(~sheet.usable)  # So that they repeat nothing.
     ordered = np.sort(cell)
     if (ordered[1:] != ordered[:-1]).all():
         return np.zeros(len(sheet), bool)
@@ -117,7 +117,9 @@ def _repeats(sheet: Sheet, columns: dict[str, Any]) -> np.ndarray:
         conflicts &= np.asarray(columns["country"].is_valid())
     if conflicts.any() and "domain" in sheet and _few_in_their_days(repeats, columns["day"]):
         return np.zeros(len(sheet), bool)
-    sheet.refuse(conflicts, "an earlier row has other counts for the same cell: keep each download apart")
+    if conflicts.any():
+        reason = "an earlier row has other counts for the same cell: keep each download apart"
+        raise sheet.problem(int(conflicts.argmax()), reason)
     return repeats
 
 

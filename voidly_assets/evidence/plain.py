@@ -3,8 +3,8 @@
 import pyarrow as pa
 
 from voidly_assets.evidence.containers import File
-from voidly_assets.evidence.counts import count_table, dimensions, numbers, stacked
-from voidly_assets.evidence.formats import sheets
+from voidly_assets.evidence.counts import count_table, dimensions, numbers, read_counts
+from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import Form, Sheet
 
 FORM = Form(
@@ -23,13 +23,13 @@ FORM = Form(
 )
 
 
-def read_plain(file: File) -> pa.Table:
-    return stacked(_counts(sheet, file) for sheet in sheets(file, FORM))
+def read_plain(file: File, dropped: list[Unreadable]) -> pa.Table:
+    return read_counts(file, FORM, _counts, dropped)
 
 
 def _counts(sheet: Sheet, file: File) -> pa.Table:
     columns = dimensions(sheet, file, blank_is_total=True)
     measured, blocked = numbers(sheet, "measured"), numbers(sheet, "blocked")
-    sheet.refuse(blocked > measured, "blocked is more than measured")
+    sheet.reject(blocked > measured, "blocked is more than measured")
     # No query stands behind such a file, so a domain or network that it leaves out may be in another.
-    return count_table(columns | {"measured": measured, "blocked": blocked}, ("domain", "asn"))
+    return count_table(columns | {"measured": measured, "blocked": blocked}, sheet.usable, ("domain", "asn"))

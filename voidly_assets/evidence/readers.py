@@ -17,7 +17,7 @@ from voidly_assets.evidence.plain import read_plain
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.settings.evidence import EvidenceSettings
 
-VERSION = 5
+VERSION = 6
 """Raise it when any reader would give other rows for the same file, so that cached rows are not reused."""
 
 
@@ -29,10 +29,10 @@ class Reader:
 
 
 READERS = {
-    "ooni": Reader(COUNTS, lambda file, _: read_ooni(file)),
-    "censored_planet": Reader(COUNTS, lambda file, _: read_censored_planet(file)),
-    "evidence": Reader(COUNTS, lambda file, _: read_plain(file)),
-    "ioda": Reader(READINGS, lambda file, _: read_ioda(file)),
+    "ooni": Reader(COUNTS, read_ooni),
+    "censored_planet": Reader(COUNTS, read_censored_planet),
+    "evidence": Reader(COUNTS, read_plain),
+    "ioda": Reader(READINGS, read_ioda),
     "incidents": Reader(LISTED, read_incidents),
     "elections": Reader(ELECTION_DAYS, read_elections),
 }
@@ -52,6 +52,8 @@ def read_file(
         problem = error
     except UnicodeError:
         problem = Unreadable('the text is not UTF-8: save it as "CSV UTF-8" or as a workbook')
-    except (RecursionError, zipfile.BadZipFile) as error:
-        problem = Unreadable(f"the file is malformed: {error}")
+    except RecursionError:
+        problem = Unreadable("the file is malformed: it is nested far deeper than any export")
+    except zipfile.BadZipFile:
+        problem = Unreadable("the workbook or archive is damaged or cut off")
     return reader.schema.empty_table(), [problem]

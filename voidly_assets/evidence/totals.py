@@ -1,43 +1,17 @@
 """From overlapping exports to counts in which no measurement is there twice."""
 
 from collections.abc import Sequence
-from datetime import date
 
 from duckdb import DuckDBPyRelation
 
-from voidly_assets.evidence.counts import SLICES
 from voidly_assets.evidence.ooni import OONI, WEB
+from voidly_assets.evidence.overlaps import current as current
 from voidly_assets.evidence.sql import literal, select
 
 METHODS = ("dns", "http-diff", "http-failure", "tcp_ip")
 COMPARED_DAYS = "INTERVAL 28 DAYS"
 UNFILTERED = "filtered_by = ''"
 COUNTS_FOR_COUNTRY = f"(source != '{OONI}' OR test = '{WEB}' OR test IS NULL)"
-
-# Rows with the same number are one slicing, and may be added. A lower number is a better slicing: days
-# before hours, unfiltered before filtered, then the coarser. Sites come last, since an export by category
-# or domain leaves out what was measured under none.
-_NAMED = [f"if(contains(speaks_for, '{name}'), {name}, NULL)" for name in SLICES]
-_LEAST_TO_MOST = (*_NAMED, "method", "asn", "category", "domain", "nullif(filtered_by, '')", "hour")
-_SLICING = " + ".join(f"({mark} IS NOT NULL)::INT * {2**bit}" for bit, mark in enumerate(_LEAST_TO_MOST))
-
-
-def current(rows: DuckDBPyRelation, last: date, first: date = date.min) -> DuckDBPyRelation:
-    """Drop what a newer file replaces: all that an older one says of the same country, test and period."""
-    ranked = f"""
-        SELECT *, edition::BIGINT * 65536 - sheet AS rank, {_SLICING} AS slicing,
-            hash(source, country, day, hour, test, slicing, {", ".join(_NAMED)}) AS scope
-        FROM cached WHERE day BETWEEN '{first}' AND '{last}' """
-    return select(
-        rows,
-        "cached",
-        f"""
-        WITH contested AS MATERIALIZED (
-            SELECT scope, max(rank) AS newest FROM ({ranked}) GROUP BY scope HAVING min(rank) < newest)
-        FROM ({ranked})
-        WHERE scope NOT IN (SELECT scope FROM contested)
-            OR xor(scope, hash(rank)) IN (SELECT xor(scope, hash(newest)) FROM contested)""",
-    )
 
 
 def _once(evidence: DuckDBPyRelation, keys: str, where: str) -> str:

@@ -15,7 +15,9 @@ class EvidenceSettings(Section):
     complete_day_share: float = Field(default=0.5, ge=0, le=1)
     """Share of the usual countries, and of the usual volume, that the default as-of day must reach."""
     date_order: DateOrder = "auto"
-    """How to read 01/02/2024 in a file whose other dates do not settle it. `auto` refuses the file."""
+    """How to read 01/02/2024 in a file whose other dates do not settle it. `auto` refuses it."""
+    columns: dict[str, str] = Field(default={})
+    """Your files' own headers, each with an accepted one that it stands for: `{Began = "start_date"}`."""
     max_file_mb: PositiveInt = 2_000
     """Size above which a file is refused unread."""
     max_unpacked_mb: PositiveInt = 4_000

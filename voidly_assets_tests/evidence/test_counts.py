@@ -59,11 +59,35 @@ def test_long_buckets_are_refused_unless_the_path_says_days(tmp_path, labels, ca
 
 
 @pytest.mark.parametrize(
-    "path", ["probe_cc=NA/a.csv", "export_NA.csv", "export_NA (1).csv.gz", "country=Namibia/a_IR.csv"]
+    "path",
+    [
+        "probe_cc=NA/a.csv",
+        "export_NA.csv",
+        "export_NA (1).csv.gz",
+        "country=Namibia/a_IR.csv",
+        "Namibia/a.csv",
+        "namibia_2022_NA.csv",
+    ],
 )
 def test_the_path_can_give_the_country(tmp_path, path):
     (row,), _ = read(tmp_path, f"{WEB}/{path}", export("measurement_start_day", (DAY, 9, 1)))
     assert row["country"] == "NA"
+
+
+@pytest.mark.parametrize(
+    "path", ["by_AS.csv", "per_ID.csv", "IR_vs_RU.csv", "kenya_IT.csv", "Kenya/a_UG.csv", "at 9.30 PM.csv"]
+)
+def test_a_doubtful_path_gives_no_country(tmp_path, path):
+    rows, (problem,) = read(tmp_path, f"{WEB}/{path}", export("measurement_start_day", (DAY, 9, 1)))
+    assert (rows, problem.reason[:10]) == ([], "no country")
+
+
+def test_weeks_before_days_cost_only_their_rows(tmp_path):
+    weeks = [("IR", f"2022-01-{day:02}", 700, 0) for day in (2, 9, 16)]
+    daily = [("IR", f"2022-01-{day}", 100, 0) for day in range(23, 29)]
+    rows, problems = read(tmp_path, f"{WEB}/a.csv", days(*weeks, *daily))
+    assert [row["measured"] for row in rows] == [100] * 6
+    assert [(p.line, "weekly" in p.reason) for p in problems] == [(2, True), (3, True), (4, True)]
 
 
 def test_the_path_can_give_the_day(inbox):
@@ -181,8 +205,8 @@ def test_censored_planet_drops_invalid_tests_and_controls(tmp_path):
 
 
 def test_censored_planet_adds_identical_rows_and_batches_of_domains(inbox):
-    inbox.put("censored_planet/old.json", dashboard(("✅match", 99)))
-    inbox.put("censored_planet/a.json", dashboard(("✅match", 5), ("✅match", 5), ("❓tls/timeout", 2)))
+    inbox.put("censored_planet/old.json", dashboard(("✅match", 9)))
+    inbox.put("censored_planet/a.json", dashboard(("✅match", 5), ("✅match", 5), ("❓http/http.empty", 2)))
     inbox.put("censored_planet/b.json", dashboard(("❗\ufe0f\ufe0fip.empty", 3), domain="x.com"))
     assert inbox.totals() == [("CI", DAY, 15, 3)]
     assert inbox.rows("evidence", "inconclusive", "inconclusive > 0") == [(2,)]
@@ -196,6 +220,11 @@ def test_censored_planet_faults_are_reported(tmp_path, reply, cause):
     rows, (problem,) = read(tmp_path, "censored_planet/a.json", reply)
     assert rows == []
     assert cause in problem.reason
+
+
+def test_a_failed_handshake_is_blocking(inbox):
+    outcomes = [("✅match", 5), ("❓tls/timeout", 2), ("❓tls/tls.failed", 1), ("✅tls.validcert", 1)]
+    assert inbox.put("censored_planet/a.json", dashboard(*outcomes)).totals() == [("CI", DAY, 9, 3)]
 
 
 def test_hyperquack_lines_count_once_each_on_their_utc_day(inbox):

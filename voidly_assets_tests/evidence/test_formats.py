@@ -86,9 +86,7 @@ REFUSED = {
     "cut in the last name": (BY_TEST[:-4], 6, "cut off"),
     "cut in quotes": (CSV + '"IR', 4, "cut off"),
     "a column too many": (CSV + FIRST + ",7\n", 4, "8 columns"),
-    "unknown country": (f"Title\n{HEADER}\n\n{FIRST}\n,,,,,,\n{SECOND.replace('IR', 'Irna')}", 6, "'Irna'"),
-    "open date order": (CSV.replace("2022-01-02", "01/02/2022"), 3, "day or the month"),
-    "negative count": (CSV.replace("80", "-80"), 3, "'-80' is not a count"),
+    "mostly bad rows": (CSV.replace("2022-01", "2202-01"), 2, "2202"),
     "missing column": (CSV.replace("failure_count", "other"), None, "failure_count"),
     "no country": (CSV.replace("probe_cc", "other"), None, "probe_cc=IR"),
     "no day": (CSV.replace("measurement_start_day", "other"), None, "measurement_start_day"),
@@ -99,6 +97,8 @@ REFUSED = {
     "error reply": ({"msg": "bad axis", "v": 0}, None, "bad axis"),
     "half a document": (json.dumps({"result": RECORDS})[:-30], 1, "cut off"),
     "half a line": (SAME["JSON Lines"][:-9], 2, "cut off"),
+    "only brackets": (gzip.compress(b"[" + b"{}," * 10**6 + b"{}]"), None, "mostly brackets"),
+    "a document": (b"%PDF-1.7 \xff", None, "PDF"),
     "not records": ([1, 2], None, "expected JSON records"),
     "deeply nested": ("[" * 100_000, None, "malformed"),
     "half a gzip": (SAME["gzip"][:-12], None, "damaged"),
@@ -114,6 +114,25 @@ def test_a_faulty_file_is_set_aside_whole_with_line_and_cause(tmp_path, fault):
     assert rows == []
     assert problem.line == line
     assert cause in problem.reason
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("IR,2202-01-03,9,0,0,0,9", "2202"),
+        ("IR,1970-01-01,9,0,0,0,9", "1970"),
+        ("IR,01/02/2022,9,0,0,0,9", "day or the month"),
+        ("XX,2022-01-03,9,0,0,0,9", "'XX'"),
+        ("A1,2022-01-03,9,0,0,0,9", "'A1'"),
+        (",2022-01-03,9,0,0,0,9", "country: the cell is empty"),
+        ("IR,2022-01-02,-9,0,0,0,9", "'-9' is not a count"),
+        ("IR,2022-01-03,9,0,0,0,90", "more than"),
+    ],
+)
+def test_an_unusable_row_costs_only_itself(tmp_path, row, cause):
+    rows, (problem,) = read(tmp_path, PATH, f"Title\n{HEADER}\n\n{FIRST}\n,,,,,,\n{row}\n{SECOND}")
+    assert [(row["measured"], row["blocked"]) for row in rows] == [(1200, 30), (80, 40)]
+    assert (problem.line, problem.reason[:11], cause in problem.reason) == (6, "row dropped", True)
 
 
 def test_a_fault_deep_in_a_large_file_is_found(tmp_path):

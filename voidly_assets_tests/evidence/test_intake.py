@@ -44,6 +44,13 @@ def test_litter_is_ignored_and_misplaced_files_are_reported(inbox):
     assert inbox.rows("rejected_files", "path") == [("loose.csv",), ("onni/a.csv",), ("ooni/broken.csv",)]
 
 
+def test_a_name_that_is_not_utf8_is_read(inbox):
+    inbox.put(os.fsdecode(b"ooni/caf\xe9.csv"), GOOD).put(os.fsdecode(b"caf\xe9.txt"), "").build()
+    assert inbox.rows("raw_files", "path") == [("ooni/caf\\xe9.csv",)]
+    assert inbox.rows("rejected_files", "path") == [("caf\\xe9.txt",)]
+    assert inbox.rows("country_day", "measured") == [(100,)]
+
+
 def test_an_oversized_file_is_refused_unread(inbox):
     inbox.put("caida/small.txt", "1|2|0").put("caida/huge.txt", "")
     os.truncate(inbox.run.inbox / "caida/huge.txt", 3 * 10**9)

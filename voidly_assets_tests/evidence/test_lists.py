@@ -97,6 +97,43 @@ def test_a_list_whose_date_order_is_open_needs_the_setting(tmp_path):
     assert [row["start_day"].month for row in rows] == [2, 4, 5]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ISO3,Country,Begin time (UTC),Until\nNAM,Nowhere,2023-06-01 07:00,2023-06-03\n",
+        "iso2,country,started_at,ended_at\n,Namibia,2023-06-01,2023-06-03\n",
+        "country,start_year,start_month,start_day,end_year,end_month,end_day\nNA,2023,June,1,2023,6,3\n",
+        {
+            "ok": 1,
+            "result": {"notes": [{"locations": ["NA"], "startDate": "2023-06-01", "endDate": "2023-06-03"}]},
+        },
+    ],
+    ids=["code beats name", "name without a code", "split dates", "envelope"],
+)
+def test_other_peoples_lists(tmp_path, content):
+    (row,), problems = read(tmp_path, "incidents/a", content)
+    assert (row["country"], row["start_day"].day, row["end_day"], problems) == ("NA", 1, date(2023, 6, 3), [])
+
+
+def test_a_refusal_lists_the_headers_and_the_setting_maps_them(tmp_path):
+    content = "Pays,Début,Fin\nNA,2023-06-01,2023-06-03\n"
+    _, (problem,) = read(tmp_path, "incidents/a.csv", content)
+    assert all(words in problem.reason for words in ("Pays, Début, Fin", "start_date", "evidence.columns"))
+    columns = {"Pays": "country", "Début": "start_date", "Fin": "end_date"}
+    (row,), _ = read(tmp_path, "incidents/a.csv", content, columns=columns)
+    assert (row["country"], row["end_day"]) == ("NA", date(2023, 6, 3))
+
+
+@pytest.mark.parametrize(
+    "vague", ["2024,", "May 2024,", "2024-05,", "2024-05-01,10", "2024-01-01T00:00:00Z,"]
+)
+def test_an_election_known_only_to_the_month_or_year_has_no_day(tmp_path, vague):
+    content = f"country,date,precision\nKE,2022-08-09,11\nGH,{vague}\nSN,{vague}\n"
+    rows, problems = read(tmp_path, "elections/a.csv", content)
+    assert [row["country"] for row in rows] == ["KE"]
+    assert ["known only to" in problem.reason for problem in problems] == [True, True]
+
+
 def test_elections_merge_calendars_and_keep_the_future(tmp_path):
     binding = {"iso": {"type": "literal", "value": "NA"}, "date": {"value": "2024-11-27T00:00:00Z"}}
     inbox = Inbox(tmp_path).put("incidents/a.csv", HEADER + "IR,2020-01-01,,\n")

@@ -55,7 +55,7 @@ def test_only_the_monthly_file_and_two_free_text_dates_are_set_aside(samples):
     assert samples.rows("rejected_files", "path, line") == [
         ("incidents/keepiton_2016-2022.xlsx", 155),
         ("incidents/keepiton_2016-2022.xlsx", 172),
-        ("ooni/monthly_IQ.csv", None),
+        ("ooni/monthly_IQ.csv", 2),
     ]
     assert "monthly" in samples.rows("rejected_files", "reason")[-1][0]
 
