@@ -149,7 +149,7 @@ def _conflicts(found: Sequence[tuple[Cache, RawFile]]) -> list[Rejection]:
         return []
     counts = _with_editions(connect(), found)
     lost = stray_days(counts).project("edition, country, day, 'stray' AS verdict")
-    if len(found) > 1 and (fallen := overruled(counts)) is not None:
+    if (fallen := overruled(counts)) is not None:
         lost = lost.union(fallen.filter(f"verdict != '{REPLACED}'").project("edition, country, day, verdict"))
     summaries = lost.aggregate("edition, verdict, count(DISTINCT (country, day)), min(country || ' ' || day)")
     files, reasons = sorted((file for _, file in found), key=_age), CONFLICTS | {"stray": STRAY}

@@ -28,8 +28,11 @@ _RANKED = f"""
             if(contains(speaks_for, 'domain'), part, NULL)) AS scope
     FROM counts"""
 
+_CONTESTED_DAYS = (
+    f"SELECT DISTINCT any_value(day) FROM ({_RANKED}) GROUP BY scope HAVING min(rank) < max(rank)"
+)
 _VERSIONS = f"""
-    WITH ranked AS NOT MATERIALIZED ({_RANKED}),
+    WITH ranked AS NOT MATERIALIZED ({_RANKED} WHERE day IN ({{days}})),
     ends AS (SELECT edition, max(day) AS last_day FROM counts GROUP BY ALL),
     versions AS MATERIALIZED (
         SELECT scope, rank, edition, country, day, last_day, sum(measured) AS measured,
@@ -70,17 +73,14 @@ _IGNORED_FILTERS = f"""
 
 
 def overruled(counts: DuckDBPyRelation) -> DuckDBPyRelation | None:
-    """Each file's scopes that do not stand, with the verdict. None if no two files share a country's day."""
-    shared = counts.aggregate(
-        f"""min(edition::BIGINT * 65536 - sheet) < max(edition::BIGINT * 65536 - sheet) AS shared,
-        bool_or(test IS NULL AND source = '{OONI}') AS all_tests""",
-        "country, day",
-    )
-    overlap, all_tests = shared.filter("shared").aggregate("count(*), bool_or(all_tests)").fetchall()[0]
-    if not overlap:
-        return None
-    queries = [_VERSIONS, *([_IGNORED_FILTERS] if all_tests else [])]
-    return select(counts, "counts", " UNION ALL ".join(f"FROM ({query})" for query in queries))
+    """Each file's scopes that do not stand, with the verdict. None if nothing is contested."""
+    queries = []
+    several = counts.aggregate("min(edition) < max(edition) OR max(sheet) > 0").fetchall()[0][0]
+    if several and (days := select(counts, "counts", _CONTESTED_DAYS).fetchall()):
+        queries.append(_VERSIONS.format(days=", ".join(f"DATE '{day}'" for (day,) in days)))
+    if counts.filter(f"test IS NULL AND source = '{OONI}'").limit(1).project("1").fetchall():
+        queries.append(_IGNORED_FILTERS)
+    return select(counts, "counts", " UNION ALL ".join(f"FROM ({q})" for q in queries)) if queries else None
 
 
 def current(rows: DuckDBPyRelation, last: date) -> DuckDBPyRelation:

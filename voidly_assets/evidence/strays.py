@@ -12,15 +12,16 @@ STRAY = "these few rows lie over a year from all others of their source, so thei
 def stray_days(counts: DuckDBPyRelation) -> DuckDBPyRelation:
     """Each stray `source`, `country`, `day` and `edition`."""
     query = f"""
-        WITH seen AS MATERIALIZED (SELECT DISTINCT source, country, day, edition FROM dated),
-        gaps AS (
+        WITH gaps AS (
             SELECT source, day, day - lag(day) OVER (PARTITION BY source ORDER BY day) > {GAP_DAYS} AS apart
-            FROM (SELECT DISTINCT source, day FROM seen)
+            FROM (SELECT DISTINCT source, day FROM dated)
         ), periods AS (
             SELECT source, day, count(*) FILTER (apart) OVER (PARTITION BY source ORDER BY day) AS period
             FROM gaps
-        ), placed AS MATERIALIZED (FROM seen JOIN periods USING (source, day)),
-        sizes AS (
+            QUALIFY bool_or(apart) OVER (PARTITION BY source)
+        ), placed AS MATERIALIZED (
+            SELECT DISTINCT source, country, day, edition, period FROM dated JOIN periods USING (source, day)
+        ), sizes AS (
             SELECT source, period, count(DISTINCT (country, day)) AS size FROM placed GROUP BY ALL
         ), small AS (
             SELECT source, period, period = max(period) OVER (PARTITION BY source) AS is_last FROM sizes
