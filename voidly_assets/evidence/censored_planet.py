@@ -58,7 +58,7 @@ def _as_dashboard_row(record: Record) -> Record:
     outcome = "" if "anomaly" not in record else SUSPICIOUS if record["anomaly"] else EXPECTED
     return {
         "date": started,
-        "country": country or "ZZ",
+        "country": country,
         "source": record["service"],
         "domain": record["test_url"],
         "outcome": INVALID if record.get("controls_failed") else outcome,

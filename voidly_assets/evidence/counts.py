@@ -126,6 +126,6 @@ def read_counts(
     tables = []
     for number, sheet in enumerate(sheets(file, form)):
         table = counts(sheet, file)
-        dropped += sheet.dropped_rows(file.ends_mid_line)
+        dropped += sheet.dropped_rows()
         tables.append(table.set_column(at, "sheet", _column(number, pa.int16(), len(table))))
     return pa.concat_tables(tables) if tables else COUNTS.empty_table()

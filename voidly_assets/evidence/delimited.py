@@ -33,7 +33,9 @@ def read_csv(file: File, form: Form) -> Iterator[Sheet]:
     except duckdb.InvalidInputException:
         # Going row by row names the line at fault, or finds only untidiness, such as mixed line ends.
         columns = from_rows((row for _, row in body()), places)
-    yield Sheet(columns, form, cache(lambda: [line for line, _ in body()]))
+    last = next((name for name, place in places.items() if place == len(header) - 1), None)
+    lines = cache(lambda: [line for line, _ in body()])
+    yield Sheet(columns, form, lines, open_column=last if file.ends_mid_line else None)
 
 
 def _header(file: File, form: Form) -> tuple[str, int, list[str]]:

@@ -88,8 +88,11 @@ class Sheet:
         form: Form,
         lines: Callable[[], Sequence[int] | None],
         name: str = "",
+        open_column: str | None = None,
     ) -> None:
         self.name = name
+        self._open_column = open_column
+        """The column in which the file stops without ending its line, so that its last cell may be cut."""
         self._lines = lines
         self._texts = {n: [_tidy(text) for text in c.dictionary.to_pylist()] for n, c in columns.items()}
         self._codes = {n: column.indices.to_numpy() for n, column in columns.items()}
@@ -126,31 +129,30 @@ class Sheet:
                 reasons[code] = f"{name}: {error if text else 'the cell is empty'}"
         codes = self._codes[name]
         if reasons:
-            self._reject(np.isin(codes, list(reasons)), lambda row: reasons[codes[row]])
+            self._reject(np.isin(codes, list(reasons)), lambda row: reasons[codes[row]], name)
         array = pa.array(values, kind)
         array = array.dictionary_encode() if kind == pa.string() else array
         return pc.take(array, codes, boundscheck=False)
 
     def reject(self, wrong: np.ndarray, reason: str) -> None:
-        """Mark rows as unusable."""
+        """Mark rows as unusable for what their cells say together."""
         if wrong.any():
-            self._reject(wrong, lambda _: reason)
+            self._reject(wrong, lambda _: reason, self._open_column)
 
-    def _reject(self, wrong: np.ndarray, reason: Callable[[int], str]) -> None:
+    def _reject(self, wrong: np.ndarray, reason: Callable[[int], str], column: str | None) -> None:
+        if column and column == self._open_column and wrong[-1] and self.usable[-1] and len(self) > 1:
+            raise self.problem(len(self) - 1, f"the last row looks cut off: {reason(len(self) - 1)}")
         rows = np.flatnonzero(wrong & self.usable)
         self._faults |= {int(row): reason(row) for row in rows[:MOST_REPORTED]}
         self.usable[rows] = False
 
-    def dropped_rows(self, ends_mid_line: bool) -> list[Unreadable]:
-        """Why rows are unusable. Raises if most are, or if the file stops in the middle of one."""
+    def dropped_rows(self) -> list[Unreadable]:
+        """Why rows are unusable. Raises if most are."""
         if not (count := np.count_nonzero(~self.usable)):
             return []
         first = sorted(self._faults)[:MOST_REPORTED]
         if count > len(self) / 2:
             raise self.problem(first[0], self._faults[first[0]])
-        if ends_mid_line and not self.usable[-1]:
-            reason = self._faults.get(len(self) - 1, "it is unusable")
-            raise self.problem(len(self) - 1, f"the last row looks cut off: {reason}")
         problems = [self.problem(row, self._faults[row]).of_one_row() for row in first]
         more = count - len(first)
         return problems + ([Unreadable(f"row dropped: and {more:,} more")] if more else [])

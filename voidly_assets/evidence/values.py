@@ -25,7 +25,9 @@ _YEAR_LAST = re.compile(r"(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)(.*)")
 
 def count(text: str) -> int:
     """A count has no fraction, so a mark before three digits can only group thousands."""
-    if match := _WHOLE.fullmatch(text) or _GROUPED.fullmatch(text) or _DOTTED.fullmatch(text):
+    if text.isdecimal():  # Nearly always, and far quicker than a pattern.
+        number = int(text)
+    elif match := _WHOLE.fullmatch(text) or _GROUPED.fullmatch(text) or _DOTTED.fullmatch(text):
         number = int(re.sub(r"\D", "", match[1]))
     elif _SCIENTIFIC.fullmatch(text) and float(text).is_integer():
         number = int(float(text))

@@ -135,6 +135,11 @@ def test_an_unusable_row_costs_only_itself(tmp_path, row, cause):
     assert (problem.line, problem.reason[:11], cause in problem.reason) == (6, "row dropped", True)
 
 
+def test_a_wrong_date_in_a_last_row_without_a_line_end_is_no_cut(tmp_path):
+    rows, (problem,) = read(tmp_path, PATH, CSV + "IR,2202-01-03,9,0,0,0,9")
+    assert (len(rows), problem.line) == (2, 4)
+
+
 def test_a_fault_deep_in_a_large_file_is_found(tmp_path):
     rows, (problem,) = read(tmp_path, PATH, f"{HEADER}\n" + f"{FIRST}\n" * 300_000 + "IR,2022")
     assert (rows, problem.line) == ([], 300_002)
