@@ -1,12 +1,16 @@
-"""shutdown_onset_v1 beside the moving average from 2022 on, from INBOX's incidents/ and elections/ alone."""
+"""shutdown_onset_v1 beside the moving average on the rolling folds, from INBOX's lists and calendars alone."""
 
 import shutil
+from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+import numpy as np
+import pandas as pd
 
-from benchmarks.paired import Trial, print_table
+from benchmarks.paired import Draws, Trial, print_table
+from voidly_assets.features.history import History
 from voidly_assets.models.onset import SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1
 from voidly_assets.pipeline.graph import all_steps, with_upstream
 from voidly_assets.pipeline.inputs import load_history
@@ -14,54 +18,95 @@ from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import Settings
 from voidly_assets.store import Store
 
-FIRST_TEST_DAY = "2022-01-01"
-LAGS = (0, 30)
-LEADS = {
-    "Elections": ("election",),
-    "Anniversaries and exam seasons": ("anniversary", "region"),
-    "The region's season alone": ("region",),
-}
+SUNDAY = 6
+TOP = 20
+LEADS = {"Elections": ("election",), "Exam seasons": ("exam",), "Anniversaries": ("anniversary",)}
+BINS = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 
 
-def list_only_trial(inbox: Path, data: Path, lag: int) -> Trial:
+def list_only_history(inbox: Path, data: Path, as_of: date | None = None) -> History:
     for folder in ("incidents", "elections"):
-        shutil.copytree(inbox / folder, data / "inbox" / folder)
-    settings = Settings.model_validate({"targets": {"curated_lag_days": lag}, "backtest": {"folds": 12}})
-    run = Run(Store(data, data), settings, data / "inbox")
-    for step in with_upstream(all_steps(settings, data), SHUTDOWN_ONSET_V1.features[0].inputs):
+        if (inbox / folder).is_dir():
+            shutil.copytree(inbox / folder, data / "inbox" / folder, copy_function=shutil.copyfile)
+    run = Run(Store(data, data), Settings(), data / "inbox", requested_as_of=as_of)
+    for step in with_upstream(all_steps(run.settings, data), SHUTDOWN_ONSET_V1.features[0].inputs):
         step.run(run)
-    return Trial(SHUTDOWN_ONSET_V1.target, load_history(run))
+    return load_history(run)
+
+
+def share_in_top(rows: pd.DataFrame, p: np.ndarray) -> float:
+    """Of the positive rows. Countries that tie for the last places share them."""
+    by_day = pd.Series(p, rows.index).groupby(rows["day"])
+    best, worst = (by_day.rank(ascending=False, method=method) for method in ("min", "max"))
+    return float(((TOP - best + 1) / (worst - best + 1)).clip(0, 1)[rows["y"] == 1].mean())
+
+
+def _skill_over(own: Draws, rival: Draws) -> np.ndarray:
+    return 1 - (1 - own["skill"]) / (1 - rival["skill"])
+
+
+def print_ranking(trial: Trial, average: np.ndarray, model: np.ndarray) -> None:
+    sunday = trial.rows["day"].dt.day_of_week == SUNDAY
+    rows, hard = trial.rows[sunday], sunday & trial.rows["hard"]
+    rival, own = (trial.score(p, sunday) for p in (average, model))
+    hard_rival, hard_own = (trial.score(p, hard)["pr_auc"] for p in (average, model))
+    figures = {
+        "AUC": (rival["auc"], own["auc"]),
+        "PR-AUC": (rival["pr_auc"], own["pr_auc"]),
+        "PR-AUC, none in 30 days": (hard_rival, hard_own),
+        "Within-country AUC": (rival["within"], own["within"]),
+    }
+    table = [
+        [name, *map(trial.shown, (a, b)), trial.shown(b - a, "+.3f")] for name, (a, b) in figures.items()
+    ]
+    top = [f"{share_in_top(rows, p[sunday]):.1%}" for p in (average, model)]
+    print(f"{rows['day'].min():%F} to {rows['day'].max():%F}, {rows['country'].nunique()} countries.")
+    print(f"With none in 30 days, the ratio of PR-AUCs is {trial.shown(hard_own / hard_rival, '.2f')}.\n")
+    print_table(
+        [
+            f"Sundays: {len(rows):,} rows, {rows['y'].sum():,} positive",
+            "Moving average",
+            "Model",
+            "Difference",
+        ],
+        [*table, [f"Shutdown weeks in that week's top {TOP}", *top, ""]],
+    )
+    worth = []
+    for lead, prefixes in LEADS.items():
+        lacking = trial.score(trial.forecast(SHUTDOWN_ONSET_V1, prefixes), hard)["pr_auc"]
+        worth.append([lead, trial.shown(hard_own - lacking, "+.3f")])
+    print_table(["With the lead, less without it", "PR-AUC, none in 30 days"], worth)
+
+
+def print_calibration(trial: Trial, average: np.ndarray, model: np.ndarray) -> None:
+    rival, own = trial.score(average), trial.score(model)
+    skills = {"`country_base_rate`": own["skill"], "The moving average": _skill_over(own, rival)}
+    print_table(
+        ["All days, over", "Brier skill"], [[name, trial.shown(s, "+.3f")] for name, s in skills.items()]
+    )
+    bins = trial.rows.assign(p=model).groupby(pd.cut(model, BINS))
+    print_table(
+        ["Forecast", "Rows", "Mean forecast", "Came true"],
+        [
+            [
+                f"{span.left:.1%} to {span.right:.1%}",
+                f"{len(rows):,}",
+                *(f"{rows[c].mean():.1%}" for c in "py"),
+            ]
+            for span, rows in bins
+        ],
+    )
 
 
 @click.command(help=__doc__)
 @click.argument("inbox", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(inbox: Path) -> None:
-    scores, worth = [], {lead: [] for lead in LEADS}
-    for lag in LAGS:
-        with TemporaryDirectory() as data:
-            trial = list_only_trial(inbox, Path(data), lag)
-            forecasts = [trial.forecast(model) for model in (SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1)]
-            lacking = {lead: trial.forecast(SHUTDOWN_ONSET_V1, prefixes) for lead, prefixes in LEADS.items()}
-        tested = trial.rows["day"] >= FIRST_TEST_DAY
-        hard = tested & trial.rows["hard"]
-        for cut, chosen in (("all", tested), ("hard", hard)):
-            rival, own = (trial.score(p, chosen) for p in forecasts)
-            scores.append(
-                [
-                    *(f"{lag} days", cut, f"{chosen.sum():,} ({trial.rows['y'][chosen].sum():,})"),
-                    *(f"{draws['pr_auc'][0]:.3f}" for draws in (rival, own)),
-                    trial.shown(own["pr_auc"] / rival["pr_auc"], ".2f"),
-                    trial.shown(own["auc"] - rival["auc"], "+.3f"),
-                    trial.shown(1 - (1 - own["skill"]) / (1 - rival["skill"]), "+.3f"),
-                ]
-            )
-        full = trial.score(forecasts[1], hard)["pr_auc"]
-        for lead, p in lacking.items():
-            worth[lead].append(trial.shown(full - trial.score(p, hard)["pr_auc"], "+.3f"))
-    figures = ["PR-AUC, average", "PR-AUC, model", "Ratio", "AUC gained", "Brier skill over the average"]
-    print_table(["Lag", "Onsets", "Rows (positive)", *figures], scores)
-    header = ["Hard-onset PR-AUC with the lead, less without it", *(f"Lag of {lag} days" for lag in LAGS)]
-    print_table(header, [[lead, *gains] for lead, gains in worth.items()])
+@click.option("--as-of", type=click.DateTime(["%Y-%m-%d"]), required=True)
+def main(inbox: Path, as_of: datetime) -> None:
+    with TemporaryDirectory() as data:
+        trial = Trial(SHUTDOWN_ONSET_V1.target, list_only_history(inbox, Path(data), as_of.date()))
+        forecasts = [trial.forecast(model) for model in (SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1)]
+        print_ranking(trial, *forecasts)
+        print_calibration(trial, *forecasts)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ def score_detector(
     detected = starts[starts["origin"] == DETECTED]
 
     rows = []
-    for origin, years in coverage.groupby("origin")["year"]:
-        covered = days[days["day"].dt.year.isin(years)]
+    for origin, listed_days in coverage.groupby("origin")["day"]:
+        covered = days[days["day"].isin(listed_days)]
         if covered.empty:
             continue
         listed = starts[(starts["origin"] == origin) & (starts["kind"] == "shutdown")]

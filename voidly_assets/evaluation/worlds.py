@@ -46,15 +46,11 @@ def shuffled(history: History, seed: int) -> History:
         return rows[at >= 0].assign(day=moved[at[at >= 0]])
 
     def redate(rows: pd.DataFrame) -> pd.DataFrame:
-        if rows.empty or not history.covered_years:
+        if rows.empty or history.coverage.empty:
             return rows
-        span = pd.date_range(f"{history.covered_years[0]}-01-01", rows["start_day"].max(), unit="us")
-        span = span[span.year.isin(history.covered_years)]
         day, _ = pd.factorize(pd.MultiIndex.from_frame(rows[["country", "start_day"]]))
-        start = generator.choice(span, day.max() + 1)[day] if len(span) else rows["start_day"]
-        return rows.assign(
-            known_at=rows["known_at"] - rows["start_day"] + start, start_day=start, end_day=pd.NaT
-        )
+        drawn = history.coverage.iloc[generator.integers(len(history.coverage), size=day.max() + 1)[day]]
+        return rows.assign(start_day=drawn.index, known_at=drawn.to_numpy(), end_day=pd.NaT)
 
     def change(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         if table in (COUNTRY_DAY, SERIES_DAY, ASN_DAY):

@@ -32,6 +32,7 @@ LISTED = pa.schema(
         "evidence": pa.string(),
         **dict.fromkeys(("area", "extent", "services", "cause", "status"), pa.string()),
         "covers": pa.int32(),  # The year that this row shows the list to cover, if any.
+        "edition_year": pa.int32(),  # In a yearly list, the year of the edition that holds this row.
         "volume": pa.string(),  # Sheet and year: lists repeat a running shutdown in each year's volume.
     }
 )
@@ -92,6 +93,8 @@ def read_incidents(file: File, dropped: list[Unreadable]) -> pa.Table:
         years = set() if findings else _covered_years(found)
         for row in found:
             covers = row["year"] if row["year"] in years else None
+            if years and (row["year_stated"] or known == "keepiton"):
+                row["edition_year"] = max(row["year"], min(years))
             rows.append(row | shared | {"covers": covers, "volume": f"{number:03} {row['year']}"})
     return pa.Table.from_pylist(rows, LISTED)
 

@@ -137,8 +137,9 @@ class History:
         return listed.groupby(["country", "start_day"], as_index=False)["known_at"].min()
 
     @cached_property
-    def covered_years(self) -> list[int]:
-        return sorted(set(self.read(CURATED_COVERAGE)["year"]))
+    def coverage(self) -> pd.Series:
+        """By each day that a shutdown list covers, the first day on which one did."""
+        return self.read(CURATED_COVERAGE).groupby("day")["known_at"].min()
 
     @cached_property
     def elections(self) -> pd.DataFrame:

@@ -18,8 +18,13 @@ PACE_FLOORS = {30: 0.03, 120: 0.01, 365: 0.005}
 """By half-life: starts a week that are assumed anyway. A short silence proves less than a long one."""
 
 
-def anniversaries(starts: pd.DataFrame, like: Grid, blur_days: int) -> Grid:
-    """Roughly the share of past years with a start in the coming week, give or take `blur_days`."""
+def anniversaries(
+    starts: pd.DataFrame, like: Grid, blur_days: int, coverage: pd.Series | None = None
+) -> Grid:
+    """Roughly the share of past years with a start in the coming week, give or take `blur_days`.
+
+    `coverage` says when each day of the record became known; a year counts only from then.
+    """
     starts, offsets = (
         starts[starts["country"].isin(like.columns)],
         np.arange(-3 * blur_days, 3 * blur_days + 1),
@@ -31,15 +36,16 @@ def anniversaries(starts: pd.DataFrame, like: Grid, blur_days: int) -> Grid:
         like.columns.get_indexer(starts["country"]),
         np.exp(-((offsets / blur_days) ** 2) / 2),
     )
-    hits, years = np.zeros(like.shape), np.full((len(like), 1), 0.3)
+    known_at = like.index.to_series() if coverage is None else coverage
+    hits, years = np.zeros(like.shape), np.full(len(like), 0.3)
     for ago in range(1, YEARS_REMEMBERED + 1):
         shift, near = round(ago * YEAR) - MIDWEEK, np.zeros(like.shape)
         day = began + shift + offsets
         start, offset = np.nonzero((day >= np.maximum(known, shift)) & (day < len(like)))
         np.add.at(near, (day[start, offset], country[start]), closeness[offset])
         hits += YEARLY_FADE**ago * near.clip(max=1)
-        years[shift:] += YEARLY_FADE**ago
-    return shaped(hits / years, like)
+        years += YEARLY_FADE**ago * (known_at.reindex(like.index - shift * DAY).to_numpy() <= like.index)
+    return shaped(hits / years[:, None], like)
 
 
 def start_features(starts: pd.DataFrame, known: Grid, elections: pd.DataFrame) -> dict[str, Grid]:

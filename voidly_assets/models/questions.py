@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from voidly_assets.features.history import History, count_events
+from voidly_assets.features.history import History
 from voidly_assets.features.hourly import read_hours
 from voidly_assets.features.series import Series
-from voidly_assets.features.shutdowns import known_starts
 from voidly_assets.features.spikes import find_spikes
 from voidly_assets.features.windows import same_everywhere, trailing
-from voidly_assets.models import incident_labels
+from voidly_assets.models import incident_labels, shutdown_labels
 from voidly_assets.models.targets import Outcomes, Target, any_ahead
 
 HOURS_BETWEEN_FORECASTS = 3
@@ -18,16 +17,6 @@ def _spike(history: History) -> Outcomes:
     spikes = find_spikes(history)
     happened = spikes.happened
     return Outcomes(any_ahead(happened, 7), 7, happened, happened, outcome=any_ahead(spikes.excess, 7))
-
-
-def _shutdown_onset(history: History) -> Outcomes:
-    known = known_starts(history)
-    covered = same_everywhere(known.index.year.isin(history.covered_years), known) == 1
-    starts = count_events(history.shutdowns, "start_day", known).where(covered)
-    # A country joins on its first report: listing it sooner would reveal that one is coming.
-    listed = known.cumsum() > 0
-    wait = 7 + history.settings.targets.curated_lag_days
-    return Outcomes(starts.rolling(7).max().shift(-7), wait, 0 * known, starts, listed)
 
 
 def _series_blocked(series: Series, history: History) -> Outcomes:
@@ -81,5 +70,5 @@ STILL_ACTIVE_7DAY = Target(
 )
 SPIKE_7DAY = Target("spike_7day", "the block rate spikes in the next 7 days", 7, _spike)
 SHUTDOWN_ONSET_7DAY = Target(
-    "shutdown_onset_7day", "a listed shutdown starts in the next 7 days", 7, _shutdown_onset
+    "shutdown_onset_7day", "a listed shutdown starts in the next 7 days", 7, shutdown_labels.onset
 )

@@ -1,5 +1,7 @@
 """Forward folds. The gap between training and test follows from each label's `known_at`."""
 
+from itertools import pairwise
+
 import pandas as pd
 
 from voidly_assets.errors import Skipped
@@ -10,6 +12,7 @@ from voidly_assets.tables.forecast import SPLITS
 
 WARM_UP = 0
 """The fold before the first. It is not scored; its predictions choose the first threshold."""
+EDITION_GAP = 300 * DAY
 
 
 def training_rows(rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
@@ -19,6 +22,23 @@ def training_rows(rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
 
 def held_out_rows(rows: pd.DataFrame, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
     return current(rows[rows["day"].between(start, end) & rows["y"].notna()])
+
+
+def _even_starts(last: pd.Timestamp, count: int, length: int, training: int) -> list[pd.Timestamp]:
+    """The first day of the warm-up, then of each fold."""
+    starts = [last - ((count - fold) * length - 1) * DAY for fold in range(count)]
+    return [starts[0] - min(length, training // 2) * DAY, *starts]
+
+
+def _edition_starts(labelled: pd.DataFrame, settings: BacktestSettings) -> list[pd.Timestamp]:
+    """The same where labels come about once a year, so that a refit between editions would learn nothing."""
+    editions, last = pd.DatetimeIndex(labelled["known_at"].unique()).sort_values(), labelled["day"].max()
+    if not pd.Series(editions).diff().median() > EDITION_GAP:
+        return []
+    first = max(pd.Timestamp(last.year - settings.edition_years + 1, 1, 1), editions[0])
+    # The warm-up reaches back an edition further, or none of its labels would be known in time.
+    warm_up = editions[editions <= first][-2:][0]
+    return [warm_up, first, *editions[(editions > first) & (editions <= last)]]
 
 
 def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSettings) -> pd.DataFrame:
@@ -35,17 +55,19 @@ def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSetti
             f"{target.name} has labels on {labelled['day'].nunique()} days; it needs {training} to train on, "
             f"time for them to become known, and {holdout} to test on"
         )
-    plans = {"holdout": (1, holdout), "rolling": (settings.folds, settings.fold_days)}
-    if spare < settings.folds * settings.fold_days:
+    count, length = settings.folds, settings.fold_days
+    if spare < count * length:
         length = min(settings.short_fold_days, holdout)
-        plans["rolling"] = (spare // length, length)
+        count = spare // length
+    plans = {
+        "holdout": _even_starts(last, 1, holdout, training),
+        "rolling": _edition_starts(labelled, settings) or _even_starts(last, count, length, training),
+    }
     folds = []
-    for protocol, (count, length) in plans.items():
-        starts = [last - ((count - fold) * length - 1) * DAY for fold in range(count)]
-        warm_up = (starts[0] - min(length, training // 2) * DAY, starts[0] - DAY)
-        for fold, (start, end) in enumerate([warm_up, *((s, s + (length - 1) * DAY) for s in starts)]):
-            train, test = training_rows(labelled, start), held_out_rows(labelled, start, end)
+    for protocol, starts in plans.items():
+        for fold, (start, stop) in enumerate(pairwise([*starts, last + DAY])):
+            train, test = training_rows(labelled, start), held_out_rows(labelled, start, stop - DAY)
             if len(train) and len(test):
                 counts = (len(train), len(test), test["y"].sum())
-                folds.append((target.name, protocol, fold, start, end, train["day"].max(), *counts))
+                folds.append((target.name, protocol, fold, start, stop - DAY, train["day"].max(), *counts))
     return pd.DataFrame(folds, columns=SPLITS.names)

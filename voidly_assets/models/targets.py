@@ -18,17 +18,17 @@ HARD_ONSET_DAYS = 30
 
 @dataclass(frozen=True)
 class Version:
-    """`y` as it stood before each country's day in `until`."""
+    """`y` as it stood before the day in `until`, which has one for each country or each label."""
 
     y: Grid
-    until: pd.Series
+    until: pd.Series | Grid
 
 
 @dataclass(frozen=True)
 class Outcomes:
     y: Grid
-    wait: int
-    """Rows of the grid that pass before `y` is known."""
+    wait: int | np.ndarray
+    """Rows of the grid that pass before `y` is known: one number, or one for each row."""
     under_way: Grid
     """Whether the event was known to be happening."""
     happened: Grid
@@ -64,8 +64,9 @@ class Target:
         """Today's labels, then those that they superseded."""
         found = self.outcomes(history)
         per_day = 24 if self.hourly else 1
+        wait = np.broadcast_to(found.wait, len(found.y))
         # An hourly label may be used from the start of the day after it resolves.
-        ready = (found.y.index + found.wait * DAY / per_day).normalize() + int(self.hourly) * DAY
+        ready = (found.y.index + wait * DAY / per_day).normalize() + int(self.hourly) * DAY
         y = found.y.where(shaped((ready <= history.as_of)[:, None], found.y) == 1)
         first_y, known_at, superseded = _revisions(found, ready.to_numpy().repeat(y.shape[1]))
         rows = stack(
@@ -75,9 +76,9 @@ class Target:
                 "calm": found.under_way != 1,
                 "hard": trailing(found.happened, HARD_ONSET_DAYS * per_day).max() != 1,
                 "previous_y": found.y.shift(1).ffill(),
-                "known_y": first_y.shift(found.wait).ffill(),
+                "known_y": _newest_known(first_y, wait),
                 "outcome": shaped(np.nan, y) if found.outcome is None else found.outcome,
-                "outcome_wait": y * 0 + found.wait if found.outcome_wait is None else found.outcome_wait,
+                "outcome_wait": y * 0 + wait[:, None] if found.outcome_wait is None else found.outcome_wait,
             }
         )
         rows = rows.assign(
@@ -99,13 +100,21 @@ class Target:
         )
 
 
+def _newest_known(y: Grid, wait: np.ndarray) -> Grid:
+    rows = np.arange(len(y))
+    newest = pd.Series(rows).groupby(rows + wait).max().cummax().reindex(rows, method="ffill")
+    return y.ffill().set_axis(rows).reindex(newest).set_axis(y.index)
+
+
 def _revisions(found: Outcomes, ready: np.ndarray) -> tuple[Grid, np.ndarray, list[pd.DataFrame]]:
     """Each label as it was first known, the day on which it took today's value, and the values between."""
     grids = [*(version.y for version in found.earlier), found.y]
     values = [grid[found.y.columns].to_numpy().ravel() for grid in grids]
     first, known_at, superseded = values[0], ready, []
     for version, before, after in zip(found.earlier, values, values[1:], strict=False):
-        until = np.tile(version.until[found.y.columns].to_numpy("datetime64[us]"), len(found.y))
+        until = np.broadcast_to(
+            version.until[found.y.columns].to_numpy("datetime64[us]"), found.y.shape
+        ).ravel()
         revised = ~np.isclose(before, after, equal_nan=True) & (known_at < until)
         was = pd.DataFrame({"y": before, "known_at": known_at, "superseded_at": until})
         superseded.append(was[revised & np.isfinite(before)])

@@ -8,7 +8,7 @@ import pandas as pd
 from duckdb import DuckDBPyRelation
 
 from voidly_assets.errors import InputError
-from voidly_assets.evidence import curated, ioda, totals
+from voidly_assets.evidence import coverage, curated, ioda, totals
 from voidly_assets.evidence.as_of import last_complete_day
 from voidly_assets.evidence.inbox import FOLDERS
 from voidly_assets.evidence.intake import Rejection, cached_rows, take_in
@@ -24,6 +24,8 @@ from voidly_assets.tables.evidence import (
     CURATED_INCIDENTS,
     ELECTIONS,
     EVIDENCE,
+    HINDSIGHT_COVERAGE,
+    HINDSIGHT_INCIDENTS,
     IODA_EVENTS,
     IODA_SIGNALS,
     RAW_FILES,
@@ -147,14 +149,23 @@ def ioda_signals(run: Run) -> None:
 
 
 @step(
-    "evidence", deps=("raw_incidents", "evidence"), tables=(CURATED_INCIDENTS, CURATED_COVERAGE), kinds=DUCKDB
+    "evidence",
+    deps=("raw_incidents", "evidence"),
+    tables=(CURATED_INCIDENTS, CURATED_COVERAGE, HINDSIGHT_INCIDENTS, HINDSIGHT_COVERAGE),
+    kinds=DUCKDB,
 )
 def curated_incidents(run: Run) -> None:
-    """Incidents from curated lists as known on the as-of day, each once, and the years that they cover."""
+    """Incidents from curated lists as known on the as-of day, each once, and the days that they cover."""
     listed, as_of = _cached(run, "incidents"), run.as_of
     lag = run.settings.targets.curated_lag_days
     run.store.write(CURATED_INCIDENTS, curated.known_incidents(listed, as_of, lag))
-    run.store.write(CURATED_COVERAGE, curated.covered_years(listed, as_of))
+    run.store.write(CURATED_COVERAGE, coverage.covered_days(listed, as_of, lag))
+    entries, days = (
+        curated.known_incidents(listed, date.max, lag),
+        coverage.covered_days(listed, date.max, lag),
+    )
+    run.store.write(HINDSIGHT_INCIDENTS, entries.filter(f"start_day <= '{as_of}'"))
+    run.store.write(HINDSIGHT_COVERAGE, days[days["day"] <= pd.Timestamp(as_of)])
 
 
 @step("evidence", deps=("raw_elections",), tables=(ELECTIONS,), kinds=DUCKDB)

@@ -29,7 +29,7 @@ class TargetSettings(Section):
     spike_window_days: PositiveInt = 28
     """Days in that trailing window; half of them must have a rate."""
     curated_lag_days: NonNegativeInt = 30
-    """Days after its start on which a listed shutdown is taken as known, if the list does not say."""
+    """Days after its start on which a listed shutdown is known, if its list has no `known_at` or editions."""
     platforms: tuple[str, ...] = ("whatsapp", "telegram", "signal", "facebook_messenger", "tor")
     """OONI tests that get a model each."""
     domains: tuple[str, ...] = (
@@ -59,6 +59,8 @@ class BacktestSettings(Section):
     """Rolling folds, where history allows."""
     fold_days: PositiveInt = 120
     """Length of each."""
+    edition_years: PositiveInt = 4
+    """Years that the rolling folds span instead where labels come in editions, with a refit at each."""
     short_fold_days: PositiveInt = 30
     """Fold length with less history."""
     min_training_days: PositiveInt = 120

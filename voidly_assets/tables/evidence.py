@@ -1,5 +1,7 @@
 """Tables from raw files to country-days."""
 
+from dataclasses import replace
+
 from voidly_assets.tables.declaration import BLOCKED, COUNTRY, DAY, IN_ADVANCE, MEASURED, Column, Table
 
 SOURCE = Column("source", "VARCHAR", "Who measured: `ooni`, `censored_planet`, …")
@@ -176,10 +178,23 @@ CURATED_INCIDENTS = Table(
 )
 CURATED_COVERAGE = Table(
     "curated_coverage",
-    "The years that each shutdown list covers. Outside them, no entry does not mean no shutdown.",
-    (Column("origin", "VARCHAR", "The list's name"), Column("year", "INTEGER", "A calendar year")),
-    key=("origin", "year"),
-    known_at=IN_ADVANCE,
+    "The days that each shutdown list covers. On any other, no entry does not mean no shutdown.",
+    (
+        Column("origin", "VARCHAR", "The list's name"),
+        DAY,
+        Column("known_at", "DATE", "First day on which the list covered it"),
+    ),
+    key=("origin", "day"),
+    known_at="known_at",
+)
+HINDSIGHT_INCIDENTS = replace(
+    CURATED_INCIDENTS,
+    name="hindsight_incidents",
+    doc="Listed incidents that had started by the as-of day, with those published after it. "
+    "For pages and for scoring the detector; never for a model.",
+)
+HINDSIGHT_COVERAGE = replace(
+    CURATED_COVERAGE, name="hindsight_coverage", doc="The days that `hindsight_incidents` covers."
 )
 ELECTIONS = Table(
     "elections",
