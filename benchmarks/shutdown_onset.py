@@ -1,4 +1,4 @@
-"""shutdown_onset_v1 beside the moving average on the rolling folds, from INBOX's lists and calendars alone."""
+"""shutdown_onset_v1 beside the moving average on the rolling folds, from INBOX's lists alone."""
 
 import shutil
 from datetime import date, datetime

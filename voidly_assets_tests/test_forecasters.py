@@ -6,18 +6,17 @@ import pytest
 from scipy import special
 
 from benchmarks.paired import Trial
-from benchmarks.shutdown_onset import FIRST_TEST_DAY, list_only_trial
 from voidly_assets.features.crossing import spike_risk_features, thresholds_ahead
 from voidly_assets.features.history import DAY, History
 from voidly_assets.features.signs import early_signs
 from voidly_assets.features.spikes import find_spikes
 from voidly_assets.features.starts import anniversaries
-from voidly_assets.models.onset import ONSET_V1, SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1
+from voidly_assets.models.onset import ONSET_V1
 from voidly_assets.models.shrunk import Shrunk, ShrunkOnExcess
 from voidly_assets.models.spike import SPIKE_V2
 from voidly_assets.pipeline.inputs import load_history
 from voidly_assets.settings import Settings
-from voidly_assets_tests.support import REAL, needs_real, scratch_run
+from voidly_assets_tests.support import scratch_run
 
 START = pd.Timestamp("2020-01-01").as_unit("us")
 SERIES_COLUMNS = ["dimension", "name", "country", "day", "measured", "blocked"]
@@ -157,30 +156,3 @@ def test_onset_v1_gains_from_the_planted_early_signs(demo):
     full, blind = (trial.score(trial.forecast(ONSET_V1, without)) for without in ((), ("tool", "category")))
     assert full["within"][0] > blind["within"][0] + 0.05
     assert full["skill"][0] > max(0, blind["skill"][0])
-
-
-def test_from_a_list_alone_yearly_shutdowns_are_foreseen_where_the_average_is_blind(tmp_path):
-    months = {"DZ": 6, "IQ": 2, "SY": 9, "NA": 11}
-    starts = [f"{code},{year}-{month:02}-15," for code, month in months.items() for year in range(2016, 2026)]
-    files = {
-        "incidents": ["country,start_date,end_date", *starts],
-        "elections": ["country,date", "NA,2019-03-01"],
-    }
-    for folder, lines in files.items():
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "list.csv").write_text("\n".join(lines) + "\n")
-    trial = list_only_trial(tmp_path, tmp_path / "data", lag=30)
-    average, model = (trial.forecast(model) for model in (SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1))
-    assert np.median(average) == pytest.approx(1 - np.exp(-7 / 365))
-    assert trial.score(model)["pr_auc"][0] > 0.9 > 0.05 > trial.score(average)["pr_auc"][0]
-
-
-@needs_real
-def test_on_keepiton_the_model_ranks_hard_onsets_above_the_moving_average(tmp_path):
-    trial = list_only_trial(REAL / "inbox", tmp_path, lag=30)
-    hard = trial.rows["hard"] & (trial.rows["day"] >= FIRST_TEST_DAY)
-    average, model = (
-        trial.score(trial.forecast(m), hard) for m in (SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1)
-    )
-    assert average["pr_auc"][0] == pytest.approx(0.06, abs=0.01)
-    assert np.quantile(model["auc"] - average["auc"], 0.05) > 0

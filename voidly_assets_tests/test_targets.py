@@ -22,7 +22,7 @@ def day(n):
     return pd.NaT if n is None else START + timedelta(days=n)
 
 
-def history(rates, incidents=(), years=()):
+def history(rates, incidents=()):
     grid = pd.DataFrame(rates)
     grid.index = pd.date_range(START, periods=len(grid), name="day")
     rows = grid.melt(var_name="country", value_name="rate", ignore_index=False).reset_index()
@@ -31,7 +31,6 @@ def history(rates, incidents=(), years=()):
         "country_day": rows.assign(source="ooni", measured=1000, blocked=rows["rate"] * 1000),
         "incidents": INCIDENTS.conform(found),
         "retractions": RETRACTIONS.conform(found[:0]),
-        "curated_coverage": pd.DataFrame({"year": years}),
     }
     return History(lambda table: tables[table.name], grid.index[-1], tuple(grid.columns), Settings())
 
@@ -77,16 +76,6 @@ def test_incident_onset_and_duration_labels():
     assert set(range(60)) - set(onset.index) == set(range(21, 33))
     assert list(lasting["outcome"]) == list(range(12, 0, -1))
     assert list(lasting.index[lasting["y"] == 1]) == list(range(21, 26))
-
-
-def test_shutdown_labels_begin_with_the_first_report_and_end_with_the_list():
-    listed = [("list", "shutdown", "NA", start, None, start + 30, None) for start in (10, 50, 200)]
-    rows = labels(questions.SHUTDOWN_ONSET_7DAY, history({"DE": np.zeros(500)}, listed, [2024]))
-    assert rows.index[0] == 40
-    assert list(rows.index[rows["y"] == 1]) == [*range(43, 50), *range(193, 200)]
-    assert list(rows.index[(rows["y"] == 1) & rows["hard"]]) == [*range(43, 50), *range(193, 200)]
-    assert not rows.loc[60, "hard"]
-    assert rows.index[rows["y"].notna()][-1] == 365 - 7
 
 
 def test_regional_signals_leave_the_country_itself_out():

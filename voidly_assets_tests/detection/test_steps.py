@@ -16,7 +16,8 @@ def prepared(folder, listed, source="ooni", year=2020):
     tables["country_day"]["source"] = source
     tables["series_day"] = tables["series_day"][: None if source == "ooni" else 0]
     tables["as_of"] = pd.DataFrame({"as_of": [day(99)]})
-    tables["curated_coverage"] = pd.DataFrame({"origin": ["list"], "year": [year]})
+    covered = pd.date_range(f"{year}-01-01", f"{year}-12-31")
+    tables["curated_coverage"] = pd.DataFrame({"origin": "list", "day": covered, "known_at": day(99)})
     curated = pd.DataFrame([(code, day(start)) for code, start in listed], columns=["country", "start_day"])
     tables["curated_incidents"] = curated.assign(origin="list", known_at=day(99), kind="shutdown")
     run = scratch_run(folder)

@@ -16,18 +16,71 @@ def built(tmp_path, as_of=None, **files):
     return inbox.build("curated_incidents")
 
 
+def covered(inbox, table="curated_coverage"):
+    """The first and last day, and how many there are."""
+    days = sorted(day for (day,) in inbox.rows(table, "day"))
+    return days[0], days[-1], len(days)
+
+
 def test_a_list_alone_runs_to_the_end_of_the_years_that_it_covers(tmp_path):
     rows = "PK,2016-06-12,Ongoing,\nMM,2019-06-22,2020-02-01,\nIN,2020-03-01,2020-03-02,\nTD,2020-07-22,,\n"
     inbox = Inbox(tmp_path).put("incidents/shutdowns_2020.csv", HEADER + rows).build()
     assert inbox.rows("as_of") == [("2020-12-31",)]
-    assert inbox.rows("curated_coverage") == [("shutdowns", 2020)]
+    assert covered(inbox) == ("2020-03-01", "2020-07-22", 144)
     assert len(inbox.rows("curated_incidents")) == 4
     assert inbox.rows("country_day") == []
 
 
-def test_a_list_without_ends_covers_its_years(tmp_path):
+def test_a_list_without_ends_covers_the_days_between_its_starts(tmp_path):
     inbox = built(tmp_path, a="country,start_date\nIR,2019-11-16\nIR,2020-07-16\nIN,2020-01-03\n")
-    assert inbox.rows("curated_coverage", "year") == [(2019,), (2020,)]
+    assert covered(inbox) == ("2019-11-16", "2020-07-16", 244)
+
+
+def test_a_year_without_an_entry_is_not_covered(tmp_path):
+    inbox = built(tmp_path, a="country,start_date\nIR,2019-12-30\nIR,2021-01-02\n")
+    assert covered(inbox) == ("2019-12-30", "2021-01-02", 4)
+
+
+YEARLY = """country,start_date,end_date,cause,count_year
+NA,2020-12-05,,Exams,2020
+NA,2020-12-05,2021-02-01,Protests,2021
+IR,2021-03-01,2021-03-02,,2021
+IR,2021-12-20,,,2021
+"""
+
+
+def test_an_edition_is_known_from_1_may_and_a_later_one_adds_only_the_end(tmp_path):
+    columns = "country, known_at, cause, end_day, end_known_at"
+    before, after = (
+        built(tmp_path / str(day), day, a=YEARLY) for day in (date(2022, 4, 30), date(2022, 5, 1))
+    )
+    assert before.rows("curated_incidents", columns) == [("NA", "2021-05-01", "Exams", None, None)]
+    assert after.rows("curated_incidents", columns, "country = 'NA'") == [
+        ("NA", "2021-05-01", "Exams", "2021-02-01", "2022-05-01")
+    ]
+    assert covered(before) == ("2020-01-01", "2020-12-31", 366)
+    assert covered(after) == ("2020-01-01", "2021-12-31", 731)
+
+
+def test_hindsight_has_what_had_started_but_was_not_yet_published(tmp_path):
+    inbox = built(tmp_path, date(2021, 6, 1), a=YEARLY)
+    assert inbox.rows("hindsight_incidents", "country, known_at") == [
+        ("IR", "2022-05-01"),
+        ("NA", "2021-05-01"),
+    ]
+    assert covered(inbox, "hindsight_coverage")[:2] == ("2020-01-01", "2021-06-01")
+
+
+def test_a_lists_own_known_at_stands_over_its_editions(tmp_path):
+    inbox = built(tmp_path, a="country,start_date,year,known_at\nNA,2020-03-01,2020,2020-03-04\n")
+    assert inbox.rows("curated_incidents", "known_at") == [("2020-03-04",)]
+
+
+def test_the_lag_setting_dates_a_list_that_says_nothing(tmp_path):
+    inbox = Inbox(tmp_path, {"targets": {"curated_lag_days": 3}}).put(
+        "incidents/a.csv", HEADER + "NA,2020-03-01,,\n"
+    )
+    assert inbox.build("curated_incidents").rows("curated_incidents", "known_at") == [("2020-03-04",)]
 
 
 def test_only_what_was_known_by_the_as_of_day_shows(tmp_path):
@@ -37,7 +90,7 @@ def test_only_what_was_known_by_the_as_of_day_shows(tmp_path):
         ("IR", "2020-01-05", "2020-01-31"),
         ("NA", None, "2020-01-31"),
     ]
-    assert inbox.rows("curated_coverage", "year") == [(2020,)]
+    assert covered(inbox) == ("2020-01-01", "2020-01-01", 1)
 
 
 def test_a_finding_is_known_when_it_was_written_and_covers_nothing(tmp_path):
