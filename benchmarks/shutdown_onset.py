@@ -50,10 +50,13 @@ def print_ranking(trial: Trial, average: np.ndarray, model: np.ndarray) -> None:
     rows, hard = trial.rows[sunday], sunday & trial.rows["hard"]
     rival, own = (trial.score(p, sunday) for p in (average, model))
     hard_rival, hard_own = (trial.score(p, hard)["pr_auc"] for p in (average, model))
+    first_report = trial.rows["country"].map(trial.history.shutdowns.groupby("country")["known_at"].min())
+    unlisted = sunday & ~(first_report <= trial.rows["day"])
     figures = {
         "AUC": (rival["auc"], own["auc"]),
         "PR-AUC": (rival["pr_auc"], own["pr_auc"]),
         "PR-AUC, none in 30 days": (hard_rival, hard_own),
+        "AUC, no listed shutdown yet": tuple(trial.score(p, unlisted)["auc"] for p in (average, model)),
         "Within-country AUC": (rival["within"], own["within"]),
     }
     table = [
