@@ -132,6 +132,12 @@ def test_an_edition_labels_its_year_on_1_may_and_each_fold_starts_with_one(yearl
     assert_audit_passes(yearly)
 
 
+def test_two_editions_are_enough_for_a_fold(tmp_path):
+    trial = Trial(TARGET, listed(tmp_path, editions(2020)))
+    assert trial.rows["day"].agg(["min", "max"]).astype(str).tolist() == ["2020-05-01", "2020-12-24"]
+    assert trial.forecast(SHUTDOWN_ONSET_V1)[trial.rows["country"] == "NA"].min() > 0.6
+
+
 def test_the_year_that_a_list_lacks_does_not_read_as_calm(yearly):
     chance = SHUTDOWN_AVERAGE.build(yearly)["moving_average_chance"]["NA"]
     pace = SHUTDOWN_RECORD.build(yearly)["pace"]["NA"]

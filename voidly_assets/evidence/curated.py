@@ -75,5 +75,8 @@ def known_incidents(listed: DuckDBPyRelation, as_of: date, lag_days: int) -> Duc
 
 
 def end_of_coverage(listed: DuckDBPyRelation) -> date | None:
-    (last,) = listed.aggregate("coalesce(make_date(max(covers), 12, 31), max(reported))").fetchall()[0]
+    """The end of the list's last year, or the day on which its last edition is known."""
+    year_end, published = "make_date(max(covers), 12, 31)", "max(known_at) FILTER (yearly)"
+    query = f"coalesce(greatest({year_end}, {published}), max(reported))"
+    (last,) = dated(listed, lag_days=0).aggregate(query).fetchall()[0]
     return last if isinstance(last, date) else None

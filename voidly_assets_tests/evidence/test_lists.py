@@ -62,6 +62,10 @@ def test_an_edition_is_known_from_1_may_and_a_later_one_adds_only_the_end(tmp_pa
     assert covered(after) == ("2020-01-01", "2021-12-31", 731)
 
 
+def test_a_yearly_list_alone_runs_to_its_last_publication(tmp_path):
+    assert built(tmp_path, a=YEARLY).rows("as_of") == [("2022-05-01",)]
+
+
 def test_hindsight_has_what_had_started_but_was_not_yet_published(tmp_path):
     inbox = built(tmp_path, date(2021, 6, 1), a=YEARLY)
     assert inbox.rows("hindsight_incidents", "country, known_at") == [

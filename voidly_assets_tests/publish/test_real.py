@@ -46,7 +46,7 @@ def test_a_curated_list_alone_is_published(tmp_path):
     assert 'id="shutdown_onset_v1"' in page(tmp_path, "models")
     assert broken_links(tmp_path) == []
 
-    decide_again(tmp_path, TARGET, "shutdown_onset_v1", "2026-01-01", verdict="promote", promotes=True)
+    decide_again(tmp_path, TARGET, "shutdown_onset_v1", "2026-05-02", verdict="promote", promotes=True)
     write_champions(Store(tmp_path, tmp_path), [TARGET])
     republish(tmp_path)
     assert "countries/IN.html" in page(tmp_path, "index")
