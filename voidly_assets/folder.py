@@ -51,7 +51,7 @@ def open_folder(data: Path) -> Folder:
         raise InputError(f"{path} is damaged: {error!r}") from None
 
 
-def _is_simulated(inbox: Path) -> bool:
+def is_simulated(inbox: Path) -> bool:
     """The simulator names its files so. A stray note of that name, which no reader takes, is not one."""
     return any(path.suffix in (".csv", ".json") for path in inbox.glob("*/**/simulated_*"))
 
@@ -68,9 +68,9 @@ def claim_folder(data: Path, demo: bool = False, inbox: Path | None = None, live
         )
     source = folder.inbox_of(data)
     # The simulator's files stay simulated wherever they are copied.
-    folder = replace(folder, simulated=folder.simulated or _is_simulated(source))
+    folder = replace(folder, simulated=folder.simulated or is_simulated(source))
     holds_real = not before.simulated and any(data.glob("raw/*/*"))
-    holds_real |= demo and not _is_simulated(source) and any(path.is_file() for path in source.rglob("*"))
+    holds_real |= demo and not is_simulated(source) and any(path.is_file() for path in source.rglob("*"))
     if folder.simulated and holds_real:
         raise InputError(f"{data} holds real data: give simulated data a folder of its own with --data")
     if (before.simulated and not folder.simulated) or (folder.simulated and live):

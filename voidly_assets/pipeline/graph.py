@@ -23,6 +23,7 @@ from voidly_assets.pipeline import (
     start,
     training,
     uncertainty,
+    watchlist,
 )
 from voidly_assets.pipeline.step import Step
 from voidly_assets.settings import Settings
@@ -35,7 +36,8 @@ def all_steps(settings: Settings, data: Path, needed_for: Collection[str] = ()) 
 
 def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
     """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
-    declared = [step for stage in (live, evidence, incidents, asn, momentum, publish) for step in stage.STEPS]
+    stages = (live, evidence, incidents, asn, momentum, watchlist, publish)
+    declared = [step for stage in stages for step in stage.STEPS]
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)
     by_name: dict[str, Step] = {}

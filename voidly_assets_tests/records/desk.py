@@ -12,8 +12,8 @@ import pandas as pd
 from voidly_assets.gate.champions import champion_on
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.models.catalog import load_catalog
-from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline import graph
+from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline.rollback import roll_back
 from voidly_assets.pipeline.runs import Request, holding, plan
 from voidly_assets.store import Store

@@ -34,6 +34,9 @@ def promotion(desk):
         "FROM enable_profiling(format = 'json', save_location = '{log}'); FROM forecasts",
         "FROM enable_logging(storage = 'file', storage_path = '{log}'); FROM forecasts",
         "FROM query('COPY (FROM forecasts LIMIT 1) TO ''{log}''')",
+        "COPY (PIVOT (SELECT kind, model FROM forecasts) ON kind USING count(*)) TO '{log}'",
+        "WITH é AS (COPY (FROM forecasts LIMIT 1) TO '{log}' (USE_TMP_FILE false)) SELECT 1",
+        "FROM query('WITH c AS (COPY (FROM forecasts LIMIT 1) TO ''{log}'' (USE_TMP_FILE false)) FROM c')",
         "",
     ],
 )
@@ -77,7 +80,11 @@ def without_line(number):
     [
         ("records/decisions/*", cut, "{path} has been altered"),
         ("records/decisions/*", lambda path: path.unlink(), "{path} is missing"),
-        ("records/forecasts/*", lambda path: path.with_stem("000009").write_text(""), "000009.parquet is not"),
+        (
+            "records/forecasts/*",
+            lambda path: path.with_stem("000009").write_text(""),
+            "000009.parquet is not",
+        ),
         ("records/journal.jsonl", without_line(1), "has lost or changed what came before line 2"),
         ("records/journal.jsonl", without_line(-1), "is not in the journal"),
         ("records/journal.jsonl", lambda p: p.write_text(p.read_text().replace("10-05", "10-04")), "altered"),

@@ -56,22 +56,21 @@ def test_a_day_without_evidence_is_refused_and_blocks_nothing(desk, day, message
 @pytest.mark.parametrize("slip", ["moved away", "set aside"])
 def test_losing_the_measurements_never_moves_the_day(desk, slip):
     (desk.data / "inbox" / "incidents").mkdir()
-    (desk.data / "inbox" / "incidents" / "simulated_list.csv").write_text("country,start_date\nIR,2022-09-21\n")
+    (desk.data / "inbox" / "incidents" / "simulated_list.csv").write_text(
+        "country,start_date\nIR,2022-09-21\n"
+    )
     (export,) = desk.data.glob("inbox/evidence/*")
     export.unlink() if slip == "moved away" else export.write_text("nothing like a table")
-    with desk.unchanged("published", "tables/as_of", "tables/latest_predictions"):
-        with pytest.raises(InputError, match="no ooni measurements.*had them on 2022-10-05") as refusal:
-            desk.refresh()
+    kept = desk.unchanged("published", "tables/as_of", "tables/latest_predictions")
+    with kept, pytest.raises(InputError, match=r"no ooni measurements.*had them on 2022-10-05") as refusal:
+        desk.refresh()
     assert (export.name in str(refusal.value)) == (slip == "set aside")
 
 
 def test_a_row_with_a_mistyped_year_does_not_move_the_day(desk):
     (export,) = desk.data.glob("inbox/evidence/*")
     export.write_text(export.read_text() + "IR,2202-10-06,1000,50,ooni,web_connectivity\n")
-    try:
-        desk.refresh()
-    except InputError as refusal:
-        assert "2202" in str(refusal)
+    assert "2202" in desk.refresh()[1]["raw_evidence"].findings["all_files_readable"].detail
     assert desk.query("FROM as_of")["as_of"].dt.date.item() == START
 
 
@@ -162,7 +161,9 @@ def test_raw_files_records_and_settings_rebuild_the_same_tables(desk, tmp_path):
 @pytest.mark.parametrize(
     ("prefix", "as_of", "age"), [("export_", None, 400), ("export_", START, 0), ("simulated_", None, 0)]
 )
-def test_evidence_ages_by_the_clock_unless_a_day_is_asked_or_simulated(tmp_path, monkeypatch, prefix, as_of, age):
+def test_evidence_ages_by_the_clock_unless_a_day_is_asked_or_simulated(
+    tmp_path, monkeypatch, prefix, as_of, age
+):
     monkeypatch.setattr(official_days, "yesterday", lambda: START + timedelta(400))
     desk = Desk.new(tmp_path, prefix)
     desk.refresh(as_of=as_of, upto="evidence")
