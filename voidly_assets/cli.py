@@ -210,10 +210,13 @@ def sql(data: Path, query: str) -> None:
 
     store, lowered = _open(data), query.lower()
     # Binding a view opens its files, so bind only those named, unless the query is about the catalogue.
-    tables = [table for table in all_tables() if table.name in lowered]
+    tables = [table for table in all_tables(with_sources=False) if table.name in lowered]
     about_tables = not tables or any(word in lowered for word in ("information_schema", "duckdb_", "show"))
     try:
-        result = store.query(query, all_tables() if about_tables else tables)
+        try:
+            result = store.query(query, all_tables() if about_tables else tables)
+        except duckdb.CatalogException:  # It may also name a table that only a source declares.
+            result = store.query(query, all_tables())
         out = csv.writer(sys.stdout, lineterminator="\n")
         out.writerow(column for column, *_ in result.description or ())
         while rows := result.fetchmany(10_000):

@@ -6,11 +6,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from voidly_assets.gate.reigns import reign_on, tries_by
 
 from voidly_assets.errors import InputError
 from voidly_assets.gate.forecast_gate import A, D, judge
 from voidly_assets.gate.ledger import Ledger
-from voidly_assets.gate.reigns import reign_on, tries_by
 from voidly_assets.gate.rules import Outcome, verdict
 from voidly_assets.models.baselines import KNOWABLE
 from voidly_assets.pipeline.gate import write_champions

@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from voidly_assets.models.storage import load_model, save_model
 
 from voidly_assets.evaluation.scope import placebo_summary, scope_sentence
 from voidly_assets.models.atlas import FORECAST_V1, HONEST_FORECAST
-from voidly_assets.models.storage import load_model, save_model
 from voidly_assets_tests.support import query
 
 

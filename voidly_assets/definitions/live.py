@@ -9,6 +9,7 @@ from voidly_assets.errors import InputError
 from voidly_assets.pipeline.live import STEPS
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings.live import LiveSettings
+from voidly_assets.sources import chosen_fetchers
 
 
 class LiveSources(dg.ConfigurableResource):
@@ -33,6 +34,7 @@ class LiveSources(dg.ConfigurableResource):
             raise InputError(
                 f"{'.'.join(map(str, ('sources', *problem['loc'])))}: {problem['msg']}"
             ) from None
+        chosen_fetchers(live)
         return replace(run, settings=run.settings.model_copy(update={"live": live}))
 
 

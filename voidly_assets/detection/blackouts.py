@@ -9,6 +9,7 @@ import numpy as np
 from voidly_assets.detection.counts import Counts
 from voidly_assets.detection.episodes import ANOMALY, LIKELY, Episode, Sign
 from voidly_assets.detection.silence import Silence
+from voidly_assets.detection.witnesses import Witnesses
 
 SILENCE, OUTAGE = 0, 1
 """Stand for a series."""
@@ -19,12 +20,14 @@ AGREEING_SIGNALS = 2
 class Blackouts:
     counts: Counts
     silence: Silence
-    outage_signals: np.ndarray
+    witnesses: Witnesses
     kind = "blackout"
 
     def signs(self) -> dict[int, dict[int, list[Sign]]]:
         """By country and day."""
-        silent, signals = self.silence.silent, np.minimum(self.outage_signals, AGREEING_SIGNALS)
+        # Tor's count is days old, so it only seconds a quiet that has lasted until it came.
+        seen = self.witnesses.outage_signals + (self.witnesses.tor_fell & self.silence.quiet)
+        silent, signals = self.silence.silent, np.minimum(seen, AGREEING_SIGNALS)
         agreed = signals == AGREEING_SIGNALS
         both = np.where(silent, ANOMALY + signals, LIKELY * (self.silence.quiet & agreed))
         weights = np.stack([both, np.maximum(both * (signals > 0), ANOMALY * agreed)], axis=1)
@@ -49,6 +52,10 @@ class Blackouts:
                 f"{self.counts.volume[day, country]:,.0f} measurements on {self.counts.days[day]:%Y-%m-%d}, "
                 f"usually {self.silence.usual[quiet[0], country]:,.0f} a day."
             )
-        signals = self.outage_signals[list(episode.shown), country].max()
-        said.append(f"IODA saw an outage in {signals} of its signals." if signals else "No second witness.")
-        return " ".join(said)
+        shown = list(episode.shown)
+        seconds = []
+        if signals := self.witnesses.outage_signals[shown, country].max():
+            seconds.append(f"IODA saw an outage in {signals} of its signals.")
+        if self.witnesses.tor_fell[shown, country].any():
+            seconds.append("Tor's users fell by half or more.")
+        return " ".join([*said, *(seconds or ["No second witness."])])

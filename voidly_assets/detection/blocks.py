@@ -35,7 +35,8 @@ class Blocks:
             self.settings.settle_days - 1,
         )
         # Another source may scan a day or two apart from ours.
-        others = sum((or_lately(rose, back) for rose in witnesses.sources.values()), 0 * witnesses.networks)
+        rises = (*witnesses.sources.values(), witnesses.tor_surged)
+        others = sum((or_lately(rose, back) for rose in rises), 0 * witnesses.networks)
         seconded = (others + (witnesses.networks > 0))[:, None]
         strong = weighing.strong & ~witnesses.one_network[:, None]
         own = np.where(strong, LIKELY, weighing.suspect & (seconded > 0))
@@ -91,6 +92,8 @@ class Blocks:
             for name, rose in witnesses.sources.items()
             if rose[earlier, country].any()
         ]
+        if witnesses.tor_surged[earlier, country].any():
+            said.append("Tor's users doubled or more.")
         if networks := witnesses.networks[span, country].max():
             said.append(f"It shows on {networks} networks.")
         elif witnesses.one_network[span, country].any():

@@ -28,6 +28,7 @@ from voidly_assets.tables.evidence import (
     IODA_EVENTS,
     IODA_SIGNALS,
     SERIES_DAY,
+    SIGNALS,
 )
 from voidly_assets.tables.incidents import (
     ANOMALIES,
@@ -76,20 +77,20 @@ class Detector:
 
     def _kinds(self) -> tuple[Blocks, Blackouts]:
         read, counts, settings = self.read, self._counts, self.settings.detector
+        record = has_record(counts, self._levels.score, read(CURATED_INCIDENTS), settings.record_years)
         witnesses = find_witnesses(
             counts,
             read(ASN_DAY)[self._watched(ASN_DAY)],
             read(COUNTRY_DAY)[~self._watched(COUNTRY_DAY)],
             read(IODA_SIGNALS),
             read(IODA_EVENTS),
+            read(SIGNALS),
+            record,
             settings,
         )
         alarms, silence = find_alarms(counts, settings), find_silence(counts, settings)
-        record = has_record(counts, self._levels.score, read(CURATED_INCIDENTS), settings.record_years)
         weighing = weigh(counts, alarms, record, silence.usual, settings)
-        return Blocks(counts, alarms, weighing, witnesses, settings), Blackouts(
-            counts, silence, witnesses.outage_signals
-        )
+        return Blocks(counts, alarms, weighing, witnesses, settings), Blackouts(counts, silence, witnesses)
 
     def _episodes(self) -> Iterator[tuple[Blocks | Blackouts, int, Episode]]:
         for kind in self._kinds() if len(self._counts.countries) else ():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from voidly_assets.detection.baseline import to_angle, to_rate, usual_and_noise
 from voidly_assets.detection.counts import Counts, dense
+from voidly_assets.detection.tor import tor_alarms
 from voidly_assets.settings.detector import DetectorSettings
 
 SCAN_BASELINE_DAYS = 90
@@ -32,6 +33,9 @@ class Witnesses:
     """For each other source of counts, whether it rose."""
     outage_signals: np.ndarray
     """How many of IODA's signals show an outage."""
+    tor_fell: np.ndarray
+    tor_surged: np.ndarray
+    """By the day on which Tor Metrics published it."""
 
 
 def find_witnesses(
@@ -40,6 +44,8 @@ def find_witnesses(
     other_sources: pd.DataFrame,
     signals: pd.DataFrame,
     events: pd.DataFrame,
+    tor_users: pd.DataFrame,
+    record: np.ndarray,
     settings: DetectorSettings,
 ) -> Witnesses:
     """`networks` holds the watched source's rows of `asn_day`, and `other_sources` rows of `country_day`."""
@@ -49,11 +55,15 @@ def find_witnesses(
         str(source): _rises(rows, sparse, day=counts.days, country=counts.countries)[0]
         for source, rows in other_sources.groupby("source")
     }
+    fell, surged = tor_alarms(tor_users, counts.days, counts.countries, settings)
     return Witnesses(
         networks=np.where((rose >= MIN_AGREEING) & (3 * rose >= judged), rose, 0),
         one_network=(rose == 1) & (judged - rose >= MIN_DISSENTING),
         sources=sources,
         outage_signals=_outage_signals(counts, signals, events),
+        # Botnets and geolocation move Tor's counts in open countries too.
+        tor_fell=fell & record,
+        tor_surged=surged & record,
     )
 
 

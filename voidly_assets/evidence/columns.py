@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -48,6 +49,9 @@ def _text(cell: Any) -> str:
     if isinstance(cell, list):
         return ";".join(map(_text, cell))
     if isinstance(cell, float):
-        # Never three decimals, which would read as a group of thousands.
-        return str(int(cell)) if cell.is_integer() else f"{cell:f}"
+        if cell.is_integer():
+            return str(int(cell))
+        # Less a formula's rounding error, and never with three decimals, which would read as thousands.
+        digits = np.format_float_positional(float(f"{cell:.13g}"))
+        return digits.ljust(digits.find(".") + 5, "0") if "." in digits else digits
     return "" if cell is None else str(cell)

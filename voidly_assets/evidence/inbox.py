@@ -13,7 +13,18 @@ from voidly_assets.files import PARTIAL, file_hash, replacing
 from voidly_assets.settings.evidence import EvidenceSettings
 from voidly_assets.store import Store
 
-FOLDERS = ("ooni", "censored_planet", "ioda", "evidence", "incidents", "elections", "caida")
+FOLDERS = (
+    "ooni",
+    "censored_planet",
+    "ioda",
+    "evidence",
+    "incidents",
+    "elections",
+    "caida",
+    "signals",
+    "tor",
+)
+"""The only list of sources. All else about each is declared in the module of its name in `sources/`."""
 FETCHED = "fetched"
 EPOCH = datetime(1970, 1, 1)
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")

@@ -3,11 +3,12 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,10 +17,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from voidly_assets.errors import InputError
-from voidly_assets.evidence.inbox import FOLDERS, RawFile, keep, misplaced, offered
+from voidly_assets.evidence.counts import COUNTS
+from voidly_assets.evidence.inbox import RawFile, keep, offered
 from voidly_assets.evidence.overlaps import CONFLICTS, REPLACED, overruled
 from voidly_assets.evidence.problems import Unreadable
-from voidly_assets.evidence.readers import COUNT_FOLDERS, READERS, VERSION, read_file
+from voidly_assets.evidence.readers import VERSION, Reader, read_file
 from voidly_assets.evidence.sql import literal
 from voidly_assets.evidence.strays import STRAY, stray_days, without_strays
 from voidly_assets.files import file_hash, read_json, replacing, write_json
@@ -31,7 +33,7 @@ log = logging.getLogger("voidly")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 WORKERS = min(4, os.cpu_count() or 1)  # Each holds one file's rows in memory.
-_READ_WITH = {"date_order", "columns", "max_unpacked_mb", "max_document_mb"}
+_READ_WITH = {"date_order", "decimal_mark", "columns", "max_unpacked_mb", "max_document_mb"}
 _PARQUET = {"row_group_size": 250_000, "write_batch_size": 16_384, "store_schema": False}
 
 
@@ -70,12 +72,12 @@ class Cache:
     def result(self, file: RawFile) -> dict[str, Any]:
         return self._results.get(self._key(file), {"rows": 0, "problems": []})
 
-    def fill(self, files: Iterable[RawFile]) -> int:
+    def fill(self, files: Iterable[RawFile], reader: Reader) -> int:
         """Read the files that are not cached, and say how many there were."""
-        unread = [file for file in files if self.folder in READERS and not self._holds(file)]
+        unread = [file for file in files if not self._holds(file)]
         if len(unread) >= 100:
             log.info("Reading %d files in %s/", len(unread), self.folder)
-        _in_parallel(self._read, unread)
+        _in_parallel(partial(self._read, reader), unread)
         pa.default_memory_pool().release_unused()
         return len(unread)
 
@@ -99,17 +101,17 @@ class Cache:
     def _size(self, file: RawFile) -> int:
         return self.rows_file(file).stat().st_size if self.rows_file(file).exists() else 0
 
-    def _read(self, file: RawFile) -> None:
+    def _read(self, reader: Reader, file: RawFile) -> None:
         content = self.store.raw_file(file.sha256)
         if not content.exists() or file_hash(content) != file.sha256:
             self._index.unlink(missing_ok=True)  # So that the next intake looks at every copy again.
             raise InputError(
                 f"the kept copy of {file.path} is gone or altered: materialize raw_{self.folder} again"
             )
-        rows, problems = read_file(self.folder, content, file.path, self.settings)
+        rows, problems = read_file(reader, content, file.path, self.settings)
         if len(rows):
-            with replacing(self.rows_file(file)) as partial:
-                pq.write_table(rows, partial, **_PARQUET)
+            with replacing(self.rows_file(file)) as unfinished:
+                pq.write_table(rows, unfinished, **_PARQUET)
         self._results[self._key(file)] = {
             "rows": len(rows),
             "bytes": self._size(file),
@@ -117,7 +119,9 @@ class Cache:
         }
 
 
-def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) -> Intake:
+def take_in(
+    store: Store, settings: EvidenceSettings, inbox: Path, folder: str, reader: Reader | None
+) -> Intake:
     cache = Cache(store, settings, folder)
 
     def kept(offer: tuple[str, Path]) -> tuple[str, RawFile] | Rejection:
@@ -131,14 +135,11 @@ def take_in(store: Store, settings: EvidenceSettings, inbox: Path, folder: str) 
     by_fingerprint = dict(outcome for outcome in outcomes if not isinstance(outcome, Rejection))
     cache.hashes = {fingerprint: file.sha256 for fingerprint, file in by_fingerprint.items()}
     files = list(by_fingerprint.values())
-    newly_read = cache.fill(files)
+    newly_read = cache.fill(files, reader) if reader else 0
     cache.save(files)
     rejections += [Rejection(f.path, **problem) for f in files for problem in cache.result(f)["problems"]]
-    if folder in COUNT_FOLDERS:
+    if reader and reader.schema is COUNTS:
         rejections += _conflicts([(cache, file) for file in files if cache.result(file)["rows"]])
-    if folder == "evidence":  # Some folder has to answer for the files that are in none.
-        reason = f"not in a folder that is read: move it into one of {', '.join(FOLDERS)}"
-        rejections += [Rejection(path, None, reason) for path in misplaced(inbox)]
     rejections.sort(key=lambda rejection: rejection.path)
     return Intake(files, rejections, sum(cache.result(file)["rows"] for file in files), newly_read)
 
@@ -168,21 +169,23 @@ def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
     return [RawFile(**row) for part in parts for row in pq.ParquetFile(part).read().to_pylist()]
 
 
-def cached_rows(store: Store, settings: EvidenceSettings, folders: Sequence[str]) -> duckdb.DuckDBPyRelation:
-    """The rows of these folders' raw files, each with its file's `edition`: higher is newer."""
-    found = []
-    for folder in folders:
+def cached_rows(
+    store: Store, settings: EvidenceSettings, readers: Mapping[str, Reader]
+) -> duckdb.DuckDBPyRelation:
+    """The rows of these readers' folders, each with its file's `edition`: higher is newer."""
+    found, schema = [], next(iter(readers.values())).schema
+    for folder, reader in readers.items():
         cache, files = Cache(store, settings, folder), raw_files(store, folder)
-        cache.fill(files)
+        cache.fill(files, reader)
         found += [(cache, file) for file in files if cache.result(file)["rows"]]
     # One thread keeps the rows in the same order on every run, for less time and memory than sorting them.
     connection = duckdb.connect(config={"threads": 1})
     connection.execute("SET enable_progress_bar = false")
     if not found:
-        empty: pa.Table = READERS[folders[0]].schema.empty_table()
+        empty: pa.Table = schema.empty_table()
         return connection.from_arrow(empty).project("*, 0 AS edition")
     rows = _with_editions(connection, found)
-    return without_strays(rows) if folders[0] in COUNT_FOLDERS else rows
+    return without_strays(rows) if schema is COUNTS else rows
 
 
 def _age(file: RawFile) -> tuple[datetime, str]:

@@ -29,5 +29,6 @@ BY_HEADERS = {
     ("server_ip", "domain"): f"these are rows of Censored Planet's flattened scans: {_SCANS}",
     ("entityType", "datasource"): "these are IODA's signals: move the file to ioda/",
     ("location", "datasource"): "these are IODA's outage events: move the file to ioda/",
+    ("date", "country", "users", "frac"): "these are Tor Metrics' users: move the file to tor/",
     ("url", "category_code", "date_added"): f"this is a list of sites to test, with no results: {_COUNTS}",
 }

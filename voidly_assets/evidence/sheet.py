@@ -17,6 +17,7 @@ from voidly_assets.evidence.values import identifier
 
 Record = Mapping[str, Any]
 HEADER_WITHIN = 50  # Rows, to allow for titles and notes above it.
+_UNNAMED = re.compile(r"(unnamed_\d+|index|index_level_\d+)?")  # What pandas calls its row numbers.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Form:
     optional: Mapping[str, Sequence[str]]
     flatten: Callable[[Record], Record] = lambda record: record
     """Turns a nested JSON record into a row."""
+    others: bool = False
+    """Every further column with a header is wanted too, under that header as an identifier."""
 
     def with_headers(self, own: Mapping[str, str]) -> "Form":
         """Also taking the user's headers, each in place of the accepted one that it stands for."""
@@ -40,11 +43,22 @@ class Form:
         return replace(self, required=extended(self.required), optional=extended(self.optional))
 
     def locate(self, header: Iterable[object]) -> dict[str, int]:
-        found = [_squeezed(str(cell)) for cell in header]
+        cells = [str(cell) for cell in header]
+        found = list(map(_squeezed, cells))
         places = {}
         for name, spellings in {**self.required, **self.optional}.items():
             if spelling := next((s for s in spellings if _squeezed(s) in found), None):
                 places[name] = found.index(_squeezed(spelling))
+        return places | self._others(cells) if self.others else places
+
+    def _others(self, header: Sequence[str]) -> dict[str, int]:
+        named = {_squeezed(h) for headers in {**self.required, **self.optional}.values() for h in headers}
+        places: dict[str, int] = {}
+        for place, name in enumerate(identifier(_tidy(cell)) for cell in header):
+            if _squeezed(name) in named or _UNNAMED.fullmatch(name):
+                continue
+            if places.setdefault(name, place) != place:
+                raise Unreadable(f"two columns are named {name}: rename one")
         return places
 
     def missing(self, header: Iterable[object]) -> list[str]:
@@ -111,6 +125,10 @@ class Sheet:
 
     def __contains__(self, name: str) -> bool:
         return name in self._texts
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._texts)
 
     def distinct(self, name: str) -> list[str]:
         return self._texts.get(name, [])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from voidly_assets.errors import InputError
 from voidly_assets.features.history import Grid, History
+from voidly_assets.sources import LOADERS
 from voidly_assets.tables.declaration import Table
 
 KEY = ["day", "hour", "country"]
@@ -16,15 +17,8 @@ END_OF_DAY = 23
 DAILY_INPUTS = ("watched_countries", "country_day", "incidents")
 HISTORY_INPUTS = (
     *DAILY_INPUTS,
-    *(
-        "series_day",
-        "country_hour",
-        "asn_day",
-        "ioda_signals",
-        "curated_incidents",
-        "elections",
-        "blocking_levels",
-    ),
+    *("series_day", "country_hour", "asn_day", "blocking_levels"),
+    *(loader.name for loader in LOADERS if not loader.hindsight),
 )
 """The assets behind every table that a `History` can be asked for."""
 

@@ -26,6 +26,7 @@ CREDITS = (
         "https://censoredplanet.org",
         "Data licence not confirmed: ask before redistributing.",
     ),
+    Credit("gdelt", "The GDELT Project", "https://www.gdeltproject.org", "Give credit, with a link."),
     Credit(
         "ioda",
         "IODA, Georgia Institute of Technology",

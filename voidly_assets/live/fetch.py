@@ -3,7 +3,6 @@
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -11,39 +10,32 @@ from pathlib import Path
 from filelock import FileLock
 
 from voidly_assets.files import replacing
-from voidly_assets.live import caida, censored_planet, ioda, ooni, wikidata
 from voidly_assets.live.checkpoint import Checkpoint, checkpoint_file
 from voidly_assets.live.client import Client, FetchError, Paused, Refused, Unreachable, connect
 from voidly_assets.live.clock import Clock
-from voidly_assets.live.series import Series, Window
+from voidly_assets.live.series import Fetcher, Series, Window
 from voidly_assets.settings import Settings
 
-SOURCES: dict[str, Callable[[Settings], list[Series]]] = {
-    "ooni": ooni.series,
-    "censored_planet": censored_planet.series,
-    "ioda": ioda.series,
-    "caida": caida.series,
-    "wikidata": wikidata.series,
-}
 LOG_EVERY = timedelta(seconds=10)
 QUOTA_PERIOD = timedelta(hours=1, seconds=1)  # Each charge expires an hour after it was made.
 log = logging.getLogger("voidly")
 
 
 def fetch(
-    source: str, settings: Settings, fetched: Path, now: datetime, clock: Clock | None = None
+    fetcher: Fetcher, settings: Settings, fetched: Path, now: datetime, clock: Clock | None = None
 ) -> Checkpoint:
-    """Save `source`'s replies under `fetched`. Trouble at the source is recorded, not raised."""
+    """Save a source's replies under `fetched`. Trouble at the source is recorded, not raised."""
+    source = fetcher.name
     path = checkpoint_file(fetched, source)
     path.parent.mkdir(parents=True, exist_ok=True)
-    base_url = getattr(settings.live, f"{source}_url")
+    base_url = settings.live.urls.get(source, fetcher.url)
     # A second run waits, and then finds little to do, instead of spending the same quota.
     with FileLock(path.with_suffix(".lock")), connect(base_url, settings.live) as http:
         checkpoint = Checkpoint.load(path)
         if checkpoint.not_before is None or checkpoint.not_before <= now:
             if source == "wikidata" and not settings.live.contact:
                 log.warning("wikidata throttles clients that give no address: set contact under [live]")
-            client, series = Client(http, settings.live), SOURCES[source](settings)
+            client, series = Client(http, settings.live), fetcher.series(settings)
             Fetch(client, series, fetched, path, checkpoint, now, clock or Clock(now)).run()
     return checkpoint
 

@@ -60,6 +60,14 @@ class Series:
         return f"{self.name} {self.country}".strip()
 
 
+@dataclass(frozen=True)
+class Fetcher:
+    name: str
+    url: str
+    """The service's own address, which `live.urls` can replace."""
+    series: Callable[[Settings], list[Series]]
+
+
 def countries(settings: Settings) -> list[str]:
     """The watched countries, or all of them while the evidence is left to choose."""
     return sorted(set(settings.watch.countries or country_codes()))

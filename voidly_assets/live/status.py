@@ -1,5 +1,6 @@
 """How far each source is fetched, and which are in trouble."""
 
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
@@ -10,9 +11,9 @@ from voidly_assets.settings.live import LiveSettings
 from voidly_assets.tables.live import SOURCE_STATUS
 
 
-def status(fetched: Path, settings: LiveSettings, today: date) -> pd.DataFrame:
+def status(fetched: Path, sources: Iterable[str], today: date) -> pd.DataFrame:
     rows = []
-    for source in sorted(set(settings.sources)):
+    for source in sorted(sources):
         checkpoint = Checkpoint.load(checkpoint_file(fetched, source))
         if checkpoint.last_attempt:
             attempt, newest = checkpoint.last_attempt.replace(tzinfo=None), checkpoint.newest_day

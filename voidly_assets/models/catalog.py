@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from voidly_assets.errors import InputError
+from voidly_assets.evidence.signals import signal_name
 from voidly_assets.features.declaration import FeatureSet, Fitted
 from voidly_assets.models.atlas import FORECAST_V1, HONEST_FORECAST, atlas_models
 from voidly_assets.models.baselines import baselines, holder, is_baseline
@@ -17,6 +18,7 @@ from voidly_assets.models.onset import ONSET_MODELS
 from voidly_assets.models.pooled import INCIDENT_POOLED
 from voidly_assets.models.spike import SPIKE_V2
 from voidly_assets.models.targets import Target
+from voidly_assets.models.variants import with_signals
 from voidly_assets.settings import Settings
 
 
@@ -103,6 +105,14 @@ def load_catalog(settings: Settings, data: Path) -> Catalog:
         except Exception as error:
             broken.append(f"{file} could not be loaded: {type(error).__name__}: {error}")
     built_in = (*atlas_models(settings.targets), INCIDENT_POOLED, SPIKE_V2, *ONSET_MODELS)
+    parents = {model.name: model for model in (*built_in, *custom) if model.family != "reference"}
+    for name, signals in settings.run.signals.items():
+        try:
+            if name not in parents:
+                raise ValueError(f"{name} is not a model that learns from features")
+            custom.append(with_signals(parents[name], *map(signal_name, signals)))
+        except ValueError as error:
+            broken.append(f"run.signals: {error}")
     catalog = Catalog(built_in, tuple(custom), tuple(broken))
     if reserved := [model.name for model in custom if is_baseline(model.name)]:
         raise InputError(f"the name {reserved[0]} is kept for a baseline")

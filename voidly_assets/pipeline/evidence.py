@@ -2,33 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import date, timedelta
 
 import pandas as pd
 from duckdb import DuckDBPyRelation
 
 from voidly_assets.errors import NoEvidence
-from voidly_assets.evidence import coverage, curated, ioda, totals
-from voidly_assets.evidence.inbox import FOLDERS
+from voidly_assets.evidence import totals
+from voidly_assets.evidence.inbox import FOLDERS, misplaced
 from voidly_assets.evidence.intake import Rejection, cached_rows, take_in
-from voidly_assets.evidence.readers import COUNT_FOLDERS
-from voidly_assets.pipeline.live import FETCHED_BY
 from voidly_assets.pipeline.official_days import latest_allowed, record_day, settle_day
 from voidly_assets.pipeline.restore import record_raw_files
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, always, step
+from voidly_assets.sources import COUNT_FOLDERS, LOADERS, READERS, SOURCES
+from voidly_assets.sources.declaration import Loader, Source
 from voidly_assets.tables.evidence import (
     AS_OF,
     ASN_DAY,
     COUNTRY_DAY,
     COUNTRY_HOUR,
-    CURATED_COVERAGE,
-    CURATED_INCIDENTS,
-    ELECTIONS,
     EVIDENCE,
-    HINDSIGHT_COVERAGE,
-    HINDSIGHT_INCIDENTS,
-    IODA_EVENTS,
-    IODA_SIGNALS,
     RAW_FILES,
     REJECTED_FILES,
     SERIES_DAY,
@@ -37,23 +29,14 @@ from voidly_assets.tables.runs import OFFICIAL_DAYS, RAW_FILE_CHANGES
 
 DUCKDB = ("duckdb",)
 ALL_READABLE = Check("all_files_readable", "Whether every file and row of this folder could be read.")
-HOLDS = {
-    "ooni": "OONI aggregation exports",
-    "censored_planet": "Censored Planet dashboard replies and Hyperquack results",
-    "ioda": "IODA signals and outage events",
-    "evidence": "Counts from any source, in the plain form",
-    "incidents": "Shutdown lists and OONI Findings",
-    "elections": "Election calendars",
-    "caida": "CAIDA's AS relationships and organisations",
-}
 
 
-def _raw_step(folder: str) -> Step:
+def _raw_step(folder: str, source: Source) -> Step:
     @step(
         "sources",
         name=f"raw_{folder}",
-        doc=f"{HOLDS[folder]}: the files of `{folder}/`, kept unchanged under their hashes.",
-        deps=FETCHED_BY.get(folder, ["data_folder"]),
+        doc=f"{source.doc}: the files of `{folder}/`, kept unchanged under their hashes.",
+        deps=[f"fetch_{fetcher.name}" for fetcher in source.fetchers] or ["data_folder"],
         settings=["evidence"],
         tables=(RAW_FILES, REJECTED_FILES, RAW_FILE_CHANGES),
         parts=[folder],
@@ -62,21 +45,28 @@ def _raw_step(folder: str) -> Step:
         checks=(ALL_READABLE,),
     )
     def raw(run: Run) -> Summary:
-        intake = take_in(run.store, run.settings.evidence, run.inbox, folder)
+        intake = take_in(run.store, run.settings.evidence, run.inbox, folder, source.reader)
+        # Some folder has to answer for the files that are in none.
+        rejections = intake.rejections + (_misplaced(run) if folder == "evidence" else [])
         record_raw_files(run.store, folder, intake.files)
         run.store.write(RAW_FILES, pd.DataFrame(map(vars, intake.files)), folder)
-        run.store.write(REJECTED_FILES, pd.DataFrame(map(asdict, intake.rejections)), folder)
+        run.store.write(REJECTED_FILES, pd.DataFrame(map(asdict, rejections)), folder)
         return Summary(
             metrics={
                 "files": len(intake.files),
                 "newly_read": intake.newly_read,
                 "rows_in_files": intake.rows,
-                "rejected": len(intake.rejections),
+                "rejected": len(rejections),
             },
-            findings={ALL_READABLE.name: Finding(not intake.rejections, _listed(intake.rejections))},
+            findings={ALL_READABLE.name: Finding(not rejections, _listed(rejections))},
         )
 
     return raw
+
+
+def _misplaced(run: Run) -> list[Rejection]:
+    reason = f"not in a folder that is read: move it into one of {', '.join(FOLDERS)}"
+    return [Rejection(path, None, reason) for path in misplaced(run.inbox)]
 
 
 def _listed(rejections: Sequence[Rejection], most: int = 20) -> str:
@@ -87,7 +77,7 @@ def _listed(rejections: Sequence[Rejection], most: int = 20) -> str:
 
 
 def _cached(run: Run, *folders: str) -> DuckDBPyRelation:
-    return cached_rows(run.store, run.settings.evidence, folders)
+    return cached_rows(run.store, run.settings.evidence, {folder: READERS[folder] for folder in folders})
 
 
 @step(
@@ -141,65 +131,30 @@ def asn_day(run: Run) -> None:
     run.store.write(ASN_DAY, totals.asn_days(run.store.relation(EVIDENCE)))
 
 
-@step(
-    "evidence",
-    deps=("raw_ioda", "evidence"),
-    settings=["evidence"],
-    tables=(IODA_SIGNALS, IODA_EVENTS),
-    kinds=DUCKDB,
-)
-def ioda_signals(run: Run) -> None:
-    """Hourly means of IODA's connectivity signals, and the outages that IODA reported."""
-    readings, until = _cached(run, "ioda"), run.as_of + timedelta(days=1)
-    run.store.write(IODA_SIGNALS, ioda.hourly_signals(readings, until))
-    run.store.write(IODA_EVENTS, ioda.outage_events(readings, until))
+def _loader_step(loader: Loader, folders: Sequence[str]) -> Step:
+    @step(
+        "evidence",
+        name=loader.name,
+        doc=loader.doc,
+        deps=[*(f"raw_{folder}" for folder in folders), "evidence"],
+        settings=["evidence", *loader.settings],
+        tables=loader.tables,
+        kinds=DUCKDB,
+    )
+    def load(run: Run) -> None:
+        built = loader.build(_cached(run, *folders), run.as_of, run.settings)
+        for table, rows in zip(loader.tables, built, strict=True):
+            run.store.write(table, rows)
 
-
-@step(
-    "evidence",
-    deps=("raw_incidents", "evidence"),
-    settings=["evidence", "targets"],
-    tables=(CURATED_INCIDENTS, CURATED_COVERAGE),
-    kinds=DUCKDB,
-)
-def curated_incidents(run: Run) -> None:
-    """Incidents from curated lists as known on the as-of day, each once, and the days that they cover."""
-    listed, as_of = _cached(run, "incidents"), run.as_of
-    lag = run.settings.targets.curated_lag_days
-    run.store.write(CURATED_INCIDENTS, curated.known_incidents(listed, as_of, lag))
-    run.store.write(CURATED_COVERAGE, coverage.covered_days(listed, as_of, lag))
-
-
-@step(
-    "evidence",
-    deps=("raw_incidents", "evidence"),
-    settings=["evidence", "targets"],
-    tables=(HINDSIGHT_INCIDENTS, HINDSIGHT_COVERAGE),
-    kinds=DUCKDB,
-)
-def hindsight_incidents(run: Run) -> None:
-    listed, as_of = _cached(run, "incidents"), run.as_of
-    lag = run.settings.targets.curated_lag_days
-    entries = curated.known_incidents(listed, date.max, lag)
-    days = coverage.covered_days(listed, date.max, lag)
-    run.store.write(HINDSIGHT_INCIDENTS, entries.filter(f"start_day <= '{as_of}'"))
-    run.store.write(HINDSIGHT_COVERAGE, days[days["day"] <= pd.Timestamp(as_of)])
-
-
-@step("evidence", deps=("raw_elections",), settings=["evidence"], tables=(ELECTIONS,), kinds=DUCKDB)
-def elections(run: Run) -> None:
-    run.store.write(ELECTIONS, _cached(run, "elections").project("country, day").distinct().order("ALL"))
+    return load
 
 
 STEPS: list[Step] = [
-    *map(_raw_step, FOLDERS),
+    *(_raw_step(folder, source) for folder, source in SOURCES.items()),
     evidence,
     country_day,
     series_day,
     country_hour,
     asn_day,
-    ioda_signals,
-    curated_incidents,
-    hindsight_incidents,
-    elections,
+    *(_loader_step(loader, folders) for loader, folders in LOADERS.items()),
 ]

@@ -41,7 +41,7 @@ def blocking_levels(run: Run) -> Summary:
 
 @step(
     "evidence",
-    deps=["country_day", "series_day", "asn_day", "ioda_signals", "curated_incidents"],
+    deps=["country_day", "series_day", "asn_day", "ioda_signals", "signals", "curated_incidents"],
     records=[REVIEWS],
     settings=["watch", "detector"],
     tables=INCIDENT_TABLES,

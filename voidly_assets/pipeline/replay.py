@@ -47,7 +47,8 @@ def _restore(store: Store, entry: Entry, scratch: Store) -> Settings:
         model_files.append(
             str(shutil.copyfile(store.raw_file(sha256), scratch.data / sha256 / Path(file).name))
         )
-    return validated(entry["settings"] | {"run": {"model_files": model_files}}, "its settings")
+    run = {"model_files": model_files, "signals": entry["settings"].get("run", {}).get("signals", {})}
+    return validated(entry["settings"] | {"run": run}, "its settings")
 
 
 def _decide_again(store: Store, entry: Entry, scratch: Store) -> Entry | None:

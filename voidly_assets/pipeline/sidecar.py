@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from voidly_assets.files import write_json
-from voidly_assets.live.credits import credits_for
 from voidly_assets.pipeline.step import Run
+from voidly_assets.sources import credits_for
 from voidly_assets.tables.evidence import RAW_FILES
 
 

@@ -10,7 +10,7 @@ from voidly_assets.pipeline.official_days import last_official_day
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, always, step
 from voidly_assets.store import Store
 
-MODEL_FILES = Check("model_files_load", "Whether every file in `run.model_files` could be loaded.")
+MODEL_FILES = Check("model_files_load", "Whether every model of `run.model_files` and `run.signals` loads.")
 HOW_TO_SET = (
     "The folder's settings are in `{path}`; after an edit, what they shape turns stale. "
     "To try one without changing anything, materialize `trial` from the Launchpad."

@@ -5,9 +5,9 @@ import json
 from voidly_assets.files import write_text
 from voidly_assets.gate.explain import differences
 from voidly_assets.gate.ledger import Entry, Ledger
-from voidly_assets.live.credits import credits_for
 from voidly_assets.publish import names
 from voidly_assets.publish.folder import read_if_published
+from voidly_assets.sources import credits_for
 
 
 def _index(ledger: Ledger) -> list[Entry]:

@@ -25,6 +25,8 @@ class RunSettings(Section):
     """Address of the Dask scheduler."""
     model_files: tuple[str, ...] = ()
     """Python files, relative to the data folder, that each define a `MODELS` list of your own."""
+    signals: dict[str, tuple[str, ...]] = Field(default={})
+    """Signals to try in a model: `{onset_v1 = ["protests"]}` adds the model `onset_v1_signals`."""
 
 
 class Settings(Section):

@@ -16,6 +16,8 @@ class EvidenceSettings(Section):
     """Share of the usual countries, and of the usual volume, that the default as-of day must reach."""
     date_order: DateOrder = "auto"
     """How to read 01/02/2024 in a file whose other dates do not settle it. `auto` refuses it."""
+    decimal_mark: Literal[".", ","] | None = None
+    """How to read 1.234 in a file of signals whose other numbers do not settle it. Unset refuses it."""
     columns: dict[str, str] = Field(default={})
     """Your files' own headers, each with an accepted one that it stands for: `{Began = "start_date"}`."""
     max_file_mb: PositiveInt = 2_000

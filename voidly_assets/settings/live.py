@@ -1,7 +1,7 @@
 """The live fetchers."""
 
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,23 +16,14 @@ from pydantic import (
 
 from voidly_assets.settings.section import Section
 
-Source = Literal["ooni", "censored_planet", "ioda", "caida", "wikidata"]
 BaseUrl = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
 
 
 class LiveSettings(Section):
-    sources: tuple[Source, ...] = ("ooni", "censored_planet", "ioda", "caida", "wikidata")
-    """The sources to fetch."""
-    ooni_url: BaseUrl = "https://api.ooni.io"
-    """Base of OONI's API, for counts and Findings."""
-    censored_planet_url: BaseUrl = "https://data.censoredplanet.org"
-    """Base of Censored Planet's GraphQL API."""
-    ioda_url: BaseUrl = "https://api.ioda.inetintel.cc.gatech.edu/v2"
-    """Base of IODA's API."""
-    caida_url: BaseUrl = "https://publicdata.caida.org/datasets"
-    """Folder that holds CAIDA's public datasets."""
-    wikidata_url: BaseUrl = "https://query.wikidata.org"
-    """Base of Wikidata's query service."""
+    sources: tuple[str, ...] | None = None
+    """The services to fetch from, by their names in sources.md. By default, all."""
+    urls: dict[str, BaseUrl] = Field(default={})
+    """Other addresses than their own: `{ooni = "https://mirror.example"}`. `ooni_url` says the same."""
     contact: str = Field(default="", pattern="^[ -~]*$")
     """Your e-mail or web address, sent in the User-Agent, as Wikidata asks."""
 
@@ -41,7 +32,7 @@ class LiveSettings(Section):
     until: date | None = None
     """Last day to fetch, inclusive. By default the as-of day, and never later than yesterday."""
     history_days: PositiveInt = 1100
-    """Days of daily OONI counts."""
+    """Days of daily OONI counts, and of Tor's users."""
     hourly_days: PositiveInt = 56
     """Days of hourly OONI counts, and of IODA's signals and events."""
     asn_days: PositiveInt = 180
@@ -75,6 +66,15 @@ class LiveSettings(Section):
     """OONI server time at which the next window is halved; OONI gives up at 30."""
     max_reply_megabytes: PositiveFloat = 200.0
     """Largest reply, after decompression."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_urls(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("urls", {}), dict):
+            return given
+        urls = {key.removesuffix("_url"): url for key, url in given.items() if key.endswith("_url")}
+        others = {key: value for key, value in given.items() if not key.endswith("_url")}
+        return others | {"urls": given.get("urls", {}) | urls}
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

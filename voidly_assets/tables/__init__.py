@@ -11,7 +11,13 @@ def tables_in(module: ModuleType) -> list[Table]:
     return [value for value in vars(module).values() if isinstance(value, Table)]
 
 
-def all_tables() -> list[Table]:
-    modules = (importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__))
-    found = {t.name: t for module in modules for t in tables_in(module)}
+def _declared_in(package: str) -> dict[str, Table]:
+    names = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    modules = (importlib.import_module(f"{package}.{module.name}") for module in names)
+    return {table.name: table for module in modules for table in tables_in(module)}
+
+
+def all_tables(with_sources: bool = True) -> list[Table]:
+    """A source may declare tables in its own module, but to import the sources takes most of a second."""
+    found = _declared_in(__name__) | (_declared_in("voidly_assets.sources") if with_sources else {})
     return [found[name] for name in sorted(found)]

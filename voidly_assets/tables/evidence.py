@@ -210,3 +210,16 @@ ELECTIONS = Table(
     key=("country", "day"),
     known_at=IN_ADVANCE,
 )
+SIGNALS = Table(
+    "signals",
+    "Numeric series: your own, and Tor's users. A value that was revised has a row for each `known_at`.",
+    (
+        Column("name", "VARCHAR", "Its column's header, or `tor_relay_users` or `tor_bridge_users`"),
+        COUNTRY,
+        Column("day", "DATE", "The day that it describes, or the last day of its period"),
+        Column("value", "DOUBLE", "As given"),
+        Column("known_at", "DATE", "The day by whose end it was known"),
+    ),
+    key=("name", "country", "day", "known_at"),
+    known_at="known_at",
+)

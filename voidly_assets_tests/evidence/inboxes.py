@@ -7,6 +7,7 @@ from itertools import count
 from voidly_assets.evidence.readers import read_file
 from voidly_assets.pipeline.evidence import STEPS
 from voidly_assets.settings.evidence import EvidenceSettings
+from voidly_assets.sources import READERS
 from voidly_assets.tables import all_tables
 from voidly_assets_tests.support import scratch_run
 
@@ -33,7 +34,7 @@ def as_bytes(content):
 def read(tmp_path, path, content, **settings):
     """One file's rows and problems, without the steps."""
     (file := tmp_path / "content").write_bytes(as_bytes(content))
-    rows, problems = read_file(path.split("/")[0], file, path, EvidenceSettings(**settings))
+    rows, problems = read_file(READERS[path.split("/")[0]], file, path, EvidenceSettings(**settings))
     return rows.to_pylist(), problems
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from voidly_assets.evidence.readers import read_file
 from voidly_assets.settings.evidence import EvidenceSettings
+from voidly_assets.sources import READERS
 from voidly_assets_tests.evidence.inboxes import Inbox
 from voidly_assets_tests.support import REAL, needs_real
 
@@ -22,7 +23,7 @@ def samples(tmp_path_factory):
 
 
 def read(path):
-    rows, problems = read_file(path.split("/")[0], SAMPLES / path, path, EvidenceSettings())
+    rows, problems = read_file(READERS[path.split("/")[0]], SAMPLES / path, path, EvidenceSettings())
     return rows.to_pandas(), problems
 
 

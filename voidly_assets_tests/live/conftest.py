@@ -1,4 +1,4 @@
-"""All five sources on loopback, with settings that point at them and nowhere else."""
+"""All the sources on loopback, with settings that point at them and nowhere else."""
 
 import json
 from contextlib import ExitStack
@@ -10,6 +10,7 @@ from voidly_assets.live.fetch import fetch
 from voidly_assets.settings import Settings
 from voidly_assets.settings.demo import DemoSettings
 from voidly_assets.simulate.world import simulate
+from voidly_assets.sources import FETCHERS
 from voidly_assets_tests.live.server import serving
 from voidly_assets_tests.live.services import SERVICES
 
@@ -19,6 +20,7 @@ NOW = datetime(2026, 1, 1, 6, tzinfo=UTC)
 class Upstream:
     def __init__(self, world, data, stack):
         self.servers = {name: stack.enter_context(serving(make(world))) for name, make in SERVICES.items()}
+        assert set(self.servers) == set(FETCHERS), "a fetcher without a server here would ask the real one"
         self.data = data
         self.fetched = data / "fetched"
         self.sections = {"watch": {"countries": world.countries}}
@@ -33,7 +35,7 @@ class Upstream:
 
     def fetch(self, source, days_later=0, **live):
         self[source].requests.clear()
-        return fetch(source, self.settings(**live), self.fetched, NOW + timedelta(days_later))
+        return fetch(FETCHERS[source], self.settings(**live), self.fetched, NOW + timedelta(days_later))
 
     def files(self, pattern="*"):
         found = sorted(path for path in self.fetched.glob(f"[a-z]*/**/{pattern}") if path.is_file())

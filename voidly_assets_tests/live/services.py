@@ -1,4 +1,4 @@
-"""The five sources as their published code describes them, answering from a simulated world."""
+"""The sources as their published code describes them, answering from a simulated world."""
 
 import bz2
 import gzip
@@ -188,10 +188,26 @@ class Wikidata:
         )
 
 
+class Tor:
+    def __init__(self, world):
+        self.countries = [code.lower() for code in world.countries]
+        self.newest = date(2025, 12, 29)
+
+    def __call__(self, request):
+        if not (export := re.fullmatch(r"/userstats-(relay|bridge)-country\.csv", request.path)):
+            return Answer(b"<html>Not found</html>", 404)
+        first, last = (date.fromisoformat(request.query[edge]) for edge in ("start", "end"))
+        days = [first + timedelta(n) for n in range((min(last, self.newest) - first).days + 1)]
+        columns, cells = ("lower,upper,frac", "900,,,60") if export[1] == "relay" else ("frac", "40,70")
+        rows = [f"{day},{code},{cells}\n" for day in days for code in ("", "??", *self.countries)]
+        return Answer(f"#\n# Simulated\n#\ndate,country,users,{columns}\n{''.join(rows)}".encode())
+
+
 SERVICES = {
     "ooni": Ooni,
     "censored_planet": CensoredPlanet,
     "ioda": Ioda,
     "caida": Caida,
     "wikidata": Wikidata,
+    "tor": Tor,
 }

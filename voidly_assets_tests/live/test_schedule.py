@@ -10,6 +10,7 @@ import pytest
 from voidly_assets.live.clock import Clock
 from voidly_assets.live.fetch import fetch
 from voidly_assets.live.ooni import FORECAST_DAYS
+from voidly_assets.sources import FETCHERS
 from voidly_assets_tests.live.conftest import NOW
 from voidly_assets_tests.live.server import Answer, instead
 
@@ -57,7 +58,7 @@ def hourly(upstream, clock, source, hours, **live):
     for hour in range(hours):
         clock.sleep_until(NOW + hour * HOUR)
         upstream[source].requests.clear()
-        done = fetch(source, upstream.settings(**live), upstream.fetched, clock.now(), clock)
+        done = fetch(FETCHERS[source], upstream.settings(**live), upstream.fetched, clock.now(), clock)
         yield done, list(upstream[source].requests)
 
 

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 import pytest
 
-from voidly_assets.live.credits import credits_for
+from voidly_assets.sources import credits_for
 from voidly_assets_tests.live.server import half_a_body, instead
 
 
