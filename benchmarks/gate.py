@@ -75,7 +75,9 @@ def world(seed: int, days: int, driver: float, challenger: str) -> Predictions:
         model = Model("guess", target, (), Repeat, label_inputs=("guess",))
         return predicted(model, labels.assign(guess=stack({"guess": guess})["guess"]))
 
-    found = {m.name: predicted(m) for m in (holder(target), *baselines(target)) if m.name in (HOLDER, *RIVALS)}
+    found = {
+        m.name: predicted(m) for m in (holder(target), *baselines(target)) if m.name in (HOLDER, *RIVALS)
+    }
     if challenger == "skilled":
         return found | {"challenger": seeing(seen)}
     if challenger == "equal":

@@ -162,13 +162,14 @@ def run(
 ) -> None:
     """Materialize the assets through Dagster."""
     from voidly_assets.definitions.launch import launch
+    from voidly_assets.pipeline.monitoring import reporting_failure
     from voidly_assets.pipeline.runs import Request, holding
     from voidly_assets.pipeline.start import NotStarted, has_source
 
     if demo + bool(inbox) + live > 1:
         raise click.UsageError("choose one of --demo, --inbox and --live")
     request = Request(demo, live, inbox, as_of and as_of.date(), settings=_settings_to_try(tried))
-    with holding(data, request):
+    with reporting_failure(data, request), holding(data, request):
         if not has_source(data):
             raise NotStarted(open_folder(data).inbox_of(data))
         result = launch(data, select, request)

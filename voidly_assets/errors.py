@@ -5,6 +5,10 @@ class InputError(Exception):
     """Something the user supplied is wrong; the message names it and is shown without a traceback."""
 
 
+class UsageError(InputError):
+    """A command was mistyped, so no run began."""
+
+
 class Skipped(Exception):
     """The evidence that this work needs is absent. That is a result, not a failed run."""
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from voidly_assets.errors import InputError
+from voidly_assets.errors import InputError, UsageError
 from voidly_assets.files import read_json, write_json
 
 FORMAT = 2
 DATA_VARIABLE = "VOIDLY_DATA"
 DEFAULT_DATA = "data"
+RUN_LOCK = ".run.lock"
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,9 @@ def claim_folder(data: Path, demo: bool = False, inbox: Path | None = None, live
     holds_real = not before.simulated and any(data.glob("raw/*/*"))
     holds_real |= demo and not _is_simulated(source) and any(path.is_file() for path in source.rglob("*"))
     if folder.simulated and holds_real:
-        raise InputError(f"{data} holds real data: give simulated data a folder of its own with --data")
+        raise UsageError(f"{data} holds real data: give simulated data a folder of its own with --data")
     if (before.simulated and not folder.simulated) or (folder.simulated and live):
-        raise InputError(f"{data} holds simulated data: give real data a folder of its own with --data")
+        raise UsageError(f"{data} holds simulated data: give real data a folder of its own with --data")
     save_folder(data, folder)
     return folder
 
@@ -87,7 +88,7 @@ def save_folder(data: Path, folder: Folder) -> None:
 def writing(data: Path) -> Iterator[None]:
     """One run writes at a time; readers never wait. The system frees the lock if the run dies."""
     data.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(data.resolve() / ".run.lock", is_singleton=True)
+    lock = FileLock(data.resolve() / RUN_LOCK, is_singleton=True)
     try:
         lock.acquire(blocking=False)
     except Timeout:

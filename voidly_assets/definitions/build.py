@@ -4,6 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
+from voidly_assets.definitions.alerts import alert_sensors
 from voidly_assets.definitions.assets import to_asset
 from voidly_assets.definitions.automation import automation
 from voidly_assets.definitions.code_version import CodeVersions
@@ -40,4 +41,4 @@ def build_definitions(data: Path) -> dg.Definitions:
         resources={"folder": folder_resource(data), "settings": settings_resource(settings)},
         executor=_executor(data, settings.run),
     )
-    return dg.Definitions.merge(core, live_definitions(), automation(data))
+    return dg.Definitions.merge(core, live_definitions(), automation(data), alert_sensors(data))

@@ -11,16 +11,16 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
+from voidly_assets.definitions.alerts import command_tags, report_killed_commands, step_failure_cause
 from voidly_assets.definitions.automation import DAILY, WEEKLY, folder_config
 from voidly_assets.definitions.build import build_definitions
 from voidly_assets.definitions.trials import TRIAL
 from voidly_assets.definitions.weeks import BENCHMARK_WEEK
-from voidly_assets.errors import InputError
-from voidly_assets.files import json_hash, write_text
+from voidly_assets.errors import InputError, UsageError
+from voidly_assets.files import write_text
 from voidly_assets.pipeline.runs import Request
 
 JOB = "voidly_run"
-UNFINISHED = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
 @dataclass(frozen=True)
@@ -60,23 +60,15 @@ def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
             )
         found = chosen.resolve(definitions.resolve_asset_graph())
     except Exception as error:  # The parser raises several kinds.
-        raise InputError(f"--select {selection!r}: {str(error).splitlines()[0]}") from None
+        raise UsageError(f"--select {selection!r}: {str(error).splitlines()[0]}") from None
     if not found:
-        raise InputError(f"--select {selection!r} matches no asset")
+        raise UsageError(f"--select {selection!r} matches no asset")
     return dg.Definitions(
         assets=definitions.assets,
         resources=definitions.resources,
         executor=definitions.executor,
         jobs=[dg.define_asset_job(JOB, chosen)],
     ).resolve_job_def(JOB)
-
-
-def _cause(event: dg.DagsterEvent) -> str:
-    failure = event.step_failure_data
-    if failure.user_failure_data:
-        return str(failure.user_failure_data.description)
-    error = failure.error.cause or failure.error if failure.error else None
-    return f"{event.step_key} failed: {error.message.strip() if error else 'no cause given'}"
 
 
 def _run_failure(events: Sequence[dg.DagsterEvent]) -> str:
@@ -91,11 +83,9 @@ def launch(data: Path, selection: str | None, request: Request) -> Launched:
     config["resources"]["settings"] = {"config": request.settings}
     # The event log has every detail; the terminal gets the progress.
     config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
-    tags = {"voidly/folder": json_hash(str(data))[:12]}
+    tags = command_tags(data)
     with _run_history(data) as instance:
-        # The caller holds the folder, so an earlier command that still shows as running was killed.
-        for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=tags)):
-            instance.report_run_failed(dead, "The command was killed.")
+        report_killed_commands(data, instance)
         if job.executor_def is dg.in_process_executor:
             return _launched(
                 job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
@@ -111,7 +101,7 @@ def launch(data: Path, selection: str | None, request: Request) -> Launched:
 
 def _launched(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> Launched:
     # Only the first: on Dask, the steps after a failed one each fail too.
-    errors = [_cause(event) for event in result.get_step_failure_events()[:1]]
+    errors = [step_failure_cause(event) for event in result.get_step_failure_events()[:1]]
     made = {
         str(event.asset_key and event.asset_key.to_user_string()): event
         for event in result.get_asset_materialization_events()

@@ -8,6 +8,7 @@ from pathlib import Path
 from voidly_assets.errors import InputError
 from voidly_assets.models.catalog import Catalog, load_catalog
 from voidly_assets.pipeline import (
+    alerts,
     asn,
     audit,
     benchmark,
@@ -36,6 +37,7 @@ def all_steps(settings: Settings, data: Path, needed_for: Collection[str] = ()) 
 def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
     """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
     declared = [step for stage in (live, evidence, incidents, asn, momentum, publish) for step in stage.STEPS]
+    declared += alerts.STEPS
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)
     by_name: dict[str, Step] = {}

@@ -20,11 +20,11 @@ KEPT_FITS = 3
 
 
 def sweep(store: Store) -> None:
-    for folder in ("tables", "records", "published", "models", "lineage", "raw", "cache", "fetched"):
-        for path in (store.work / folder).rglob(f".*{PARTIAL}"):
-            path.unlink()
+    # A sensor may be recording an alert, which it does under this lock alone.
     with store.journal.locked():
-        pass
+        for folder in ("tables", "records", "published", "models", "lineage", "raw", "cache", "fetched"):
+            for path in (store.work / folder).rglob(f".*{PARTIAL}"):
+                path.unlink()
 
 
 def drop_undeclared(store: Store, steps: Sequence[Step]) -> None:

@@ -7,6 +7,9 @@ BENCHMARK = "baseline_benchmark.json"
 GNN = "gnn_asn_reeval_v2.json"
 UNCERTAINTY = "per_day_uncertainty_v1.json"
 
+FEED = "feed.xml"
+FRESHNESS = "freshness.json"
+
 FORECASTS = "forecasts.json"
 NETWORKS = "asn_scores.parquet"
 DECISIONS = "decisions.json"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from voidly_assets.errors import InputError
+from voidly_assets.settings.alerts import AlertSettings
 from voidly_assets.settings.asn import AsnSettings
 from voidly_assets.settings.demo import DemoSettings
 from voidly_assets.settings.detector import DetectorSettings
@@ -39,6 +40,7 @@ class Settings(Section):
     gate: GateSettings = Field(default_factory=GateSettings)
     asn: AsnSettings = Field(default_factory=AsnSettings)
     uncertainty: UncertaintySettings = Field(default_factory=UncertaintySettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
 
 
 SCORING = ("interval", "min_positives", "barely_beats_points", "few_positives")
@@ -81,9 +83,18 @@ def overridden(settings: Settings, overrides: Mapping[str, Mapping[str, Any]]) -
     return validated(values | merged, "the settings to try")
 
 
-def load_settings(data: Path) -> Settings:
+def read_toml(data: Path) -> tuple[dict[str, Any], list[str]]:
+    """The file's settings, and apart from them its `alerts.urls`, which nothing may record or show."""
     path = data / "voidly.toml"
     try:
-        return validated(tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}, path)
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+    urls = values["alerts"].pop("urls", []) if isinstance(values.get("alerts"), dict) else []
+    if not isinstance(urls, list) or not all(isinstance(url, str) and "://" in url for url in urls):
+        raise InputError(f"{path}: alerts.urls must be a list of URLs")
+    return values, urls
+
+
+def load_settings(data: Path) -> Settings:
+    return validated(read_toml(data)[0], data / "voidly.toml")

@@ -77,7 +77,11 @@ def without_line(number):
     [
         ("records/decisions/*", cut, "{path} has been altered"),
         ("records/decisions/*", lambda path: path.unlink(), "{path} is missing"),
-        ("records/forecasts/*", lambda path: path.with_stem("000009").write_text(""), "000009.parquet is not"),
+        (
+            "records/forecasts/*",
+            lambda path: path.with_stem("000009").write_text(""),
+            "000009.parquet is not",
+        ),
         ("records/journal.jsonl", without_line(1), "has lost or changed what came before line 2"),
         ("records/journal.jsonl", without_line(-1), "is not in the journal"),
         ("records/journal.jsonl", lambda p: p.write_text(p.read_text().replace("10-05", "10-04")), "altered"),

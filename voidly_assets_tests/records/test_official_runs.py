@@ -56,7 +56,9 @@ def test_a_day_without_evidence_is_refused_and_blocks_nothing(desk, day, message
 @pytest.mark.parametrize("slip", ["moved away", "set aside"])
 def test_losing_the_measurements_never_moves_the_day(desk, slip):
     (desk.data / "inbox" / "incidents").mkdir()
-    (desk.data / "inbox" / "incidents" / "simulated_list.csv").write_text("country,start_date\nIR,2022-09-21\n")
+    (desk.data / "inbox" / "incidents" / "simulated_list.csv").write_text(
+        "country,start_date\nIR,2022-09-21\n"
+    )
     (export,) = desk.data.glob("inbox/evidence/*")
     export.unlink() if slip == "moved away" else export.write_text("nothing like a table")
     with desk.unchanged("published", "tables/as_of", "tables/latest_predictions"):
@@ -162,7 +164,9 @@ def test_raw_files_records_and_settings_rebuild_the_same_tables(desk, tmp_path):
 @pytest.mark.parametrize(
     ("prefix", "as_of", "age"), [("export_", None, 400), ("export_", START, 0), ("simulated_", None, 0)]
 )
-def test_evidence_ages_by_the_clock_unless_a_day_is_asked_or_simulated(tmp_path, monkeypatch, prefix, as_of, age):
+def test_evidence_ages_by_the_clock_unless_a_day_is_asked_or_simulated(
+    tmp_path, monkeypatch, prefix, as_of, age
+):
     monkeypatch.setattr(official_days, "yesterday", lambda: START + timedelta(400))
     desk = Desk.new(tmp_path, prefix)
     desk.refresh(as_of=as_of, upto="evidence")

@@ -92,7 +92,9 @@ class Operator:
     def roll_back(self):
         former = [change["model"] for change in self.desk.ledger.changes()]
         with contextlib.suppress(InputError):  # The model named may be champion already.
-            assert self.desk.roll_back(self.chance.choice([None, *former]))["challenger"] == self.desk.champion
+            assert (
+                self.desk.roll_back(self.chance.choice([None, *former]))["challenger"] == self.desk.champion
+            )
 
     def late_file(self):
         last = START + timedelta(self.chance.randint(-60, self.days))

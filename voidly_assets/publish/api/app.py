@@ -7,7 +7,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api import atlas, decisions, forecast, networks
+from voidly_assets.publish.api import atlas, decisions, forecast, health, networks
 from voidly_assets.publish.api.replies import problems
 from voidly_assets.publish.api.shelf import Published
 from voidly_assets.publish.report.rendering import render
@@ -52,4 +52,5 @@ def create_app(published: Path) -> FastAPI:
     routers = (forecast.router, atlas.benchmark, networks.router, atlas.uncertainty, decisions.router, pages)
     for router in routers:
         app.include_router(router)
+    app.include_router(health.router)
     return app

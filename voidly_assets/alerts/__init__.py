@@ -1,0 +1,1 @@
+"""Alerts: what is news, the record of it, the feed, and sending."""

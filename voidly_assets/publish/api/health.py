@@ -1,0 +1,38 @@
+"""Whether what is published is fresh, and the feed of alerts."""
+
+from datetime import UTC, date, datetime, timedelta
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse, JSONResponse
+
+from voidly_assets.publish import names
+from voidly_assets.publish.api.shelf import Published
+from voidly_assets.publish.folder import Document
+
+router = APIRouter(tags=["alerts"])
+
+
+def health_on(yesterday: date, evidence: Document, publication: Document) -> Document:
+    """Simulated data and yearly lists have no `stale_days`: there, publishing need only keep up."""
+    limit, reached = evidence["stale_days"], date.fromisoformat(evidence["as_of"])
+    oldest_fresh = reached if limit is None else yesterday - timedelta(days=limit)
+    parts = {
+        name: {"as_of": str(day), "age_days": (yesterday - day).days, "fresh": day >= oldest_fresh}
+        for name, day in (("evidence", reached), ("publication", date.fromisoformat(publication["as_of"])))
+    }
+    status = "ok" if all(part["fresh"] for part in parts.values()) else "stale"
+    return {"status": status, "simulated": evidence["simulated"], "stale_days": limit, **parts}
+
+
+@router.get("/health")
+def health(shelf: Published) -> JSONResponse:
+    """Whether the publication and its evidence are fresh: 200 if both are, else 503."""
+    yesterday = datetime.now(UTC).date() - timedelta(days=1)
+    found = health_on(yesterday, shelf.read(names.FRESHNESS), shelf.read(names.FORECASTS))
+    return JSONResponse(found, 200 if found["status"] == "ok" else 503, {"Cache-Control": "no-store"})
+
+
+@router.get(f"/{names.FEED}", response_class=FileResponse)
+def feed(shelf: Published) -> FileResponse:
+    """The newest alerts, as an Atom feed."""
+    return FileResponse(shelf.path(names.FEED), media_type="application/atom+xml")
