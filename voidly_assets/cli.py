@@ -15,7 +15,7 @@ import click
 from voidly_assets import __version__
 from voidly_assets.errors import InputError
 from voidly_assets.files import plain
-from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, FORMAT, open_folder
+from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, open_folder
 
 if TYPE_CHECKING:
     from voidly_assets.pipeline.step import Run
@@ -56,18 +56,12 @@ def main() -> None:
 
 def _open(data: Path) -> "Store":
     """A data folder, or a trial's workspace."""
-    from voidly_assets.store import Store
+    from voidly_assets.opening import open_store
 
-    folder = open_folder(data)
-    if not (data / "folder.json").exists() and not (data / "records").exists():
-        raise InputError(f"{data} holds no run yet: start with `voidly run`, or name another with --data")
-    if folder.format < FORMAT:
-        from voidly_assets.pipeline.migration import migrate
-
-        migrate(data)
-    if folder.simulated:
+    store = open_store(data)
+    if open_folder(data).simulated:
         click.echo(SIMULATED, err=True)
-    return Store.at(data.resolve())
+    return store
 
 
 @contextmanager
@@ -108,6 +102,7 @@ def _print_champions(store: "Store", day: date | None = None) -> None:
 
 
 def _print_results(store: "Store") -> None:
+    from voidly_assets.notebook import DataFolder
     from voidly_assets.tables.evidence import AS_OF
     from voidly_assets.tables.forecast import MODEL_RUNS
 
@@ -117,6 +112,8 @@ def _print_results(store: "Store") -> None:
     for as_of, _ in store.relation(AS_OF).fetchall():
         _print_decisions(store, as_of)
         _print_champions(store)
+    for name, sentence in DataFolder(store.work).own_models().items():
+        click.echo(f"\nYour model {name}\n  {sentence}")
     if (report := store.published / "report" / "index.html").exists():
         click.echo(f"\nReport: {report.resolve()}")
 
@@ -207,14 +204,10 @@ def sql(data: Path, query: str) -> None:
     """Print a query's result as CSV. Every table is a view."""
     import duckdb
 
-    from voidly_assets.tables import all_tables
+    from voidly_assets.opening import run_query
 
-    store, lowered = _open(data), query.lower()
-    # Binding a view opens its files, so bind only those named, unless the query is about the catalogue.
-    tables = [table for table in all_tables() if table.name in lowered]
-    about_tables = not tables or any(word in lowered for word in ("information_schema", "duckdb_", "show"))
     try:
-        result = store.query(query, all_tables() if about_tables else tables)
+        result = run_query(_open(data), query)
         out = csv.writer(sys.stdout, lineterminator="\n")
         out.writerow(column for column, *_ in result.description or ())
         while rows := result.fetchmany(10_000):
@@ -247,6 +240,21 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
         _print_decisions(store)
     if on or not decision_id:
         _print_champions(store, on and on.date())
+
+
+@main.command()
+@data_option
+@click.option("--target", help="Needed only for two baselines, which every target has.")
+@click.argument("a")
+@click.argument("b")
+def compare(data: Path, target: str | None, a: str, b: str) -> None:
+    """The paired difference between two models or baselines of one target, by week and overall."""
+    from voidly_assets.notebook import DataFolder
+    from voidly_assets.pipeline.compare import as_table
+
+    found = DataFolder(_open(data).work).compare(a, b, target)
+    click.echo(f"a is {a} and b is {b}, on the {found.protocol} test. A lower Brier score is better.")
+    click.echo(f"\n{as_table(found.by_week)}\n\n{as_table(found.overall)}\n\n{found.sentence}")
 
 
 @main.command()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import duckdb
+from filelock import FileLock
 
 from voidly_assets.errors import InputError, Undeclared
 from voidly_assets.files import replacing
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     Rows: TypeAlias = pd.DataFrame | duckdb.DuckDBPyRelation
 
 WHOLE = "all"
+ALL_COLUMNS = "+all_columns"
 READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
 """What is created lives in memory, and a PIVOT needs it."""
 Parts = str | Collection[str] | None
@@ -99,6 +101,18 @@ class Store:
         """Replace one part of a table that is no record."""
         assert not table.record, "records are only ever added to"
         _write(table, rows, self.path(table, part))
+        if table.wide:
+            self._write_all_columns(table)
+
+    def _write_all_columns(self, table: Table) -> None:
+        """pandas takes a folder's columns from its first file, so that is an empty one with them all."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        folder = self.folder(table)
+        with FileLock(folder / ".lock"), replacing(folder / ALL_COLUMNS) as partial:
+            schemas = [pq.read_schema(path) for path in sorted(folder.glob("*.parquet"))]
+            pq.write_table(pa.unify_schemas(schemas, promote_options="permissive").empty_table(), partial)
 
     def record(
         self, as_of: date | str, parts: Sequence[tuple[Table, str | None, Rows]], adopted: Sequence[Path] = ()

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from filelock import FileLock, Timeout
@@ -43,7 +44,7 @@ def _is_a_trial_by_selection(run: dg.DagsterRun) -> bool:
 
 
 def _report(data: Path, instance: dg.DagsterInstance, run: dg.DagsterRun, cause: str) -> None:
-    resources = run.run_config.get("resources", {})
+    resources: Any = run.run_config.get("resources", {})
     folder, settings = (resources.get(name, {}).get("config", {}) for name in ("folder", "settings"))
     record = instance.get_run_record_by_id(run.run_id)
     assert record is not None

@@ -85,4 +85,4 @@ def forecast_alerts(run: Run) -> Summary:
     return _send(outbox, raised)
 
 
-STEPS: list[Step] = [incident_alerts]
+STEPS: list[Step] = [incident_alerts, forecast_alerts]

@@ -12,6 +12,7 @@ from voidly_assets.pipeline import (
     asn,
     audit,
     benchmark,
+    compare,
     evidence,
     features,
     gate,
@@ -37,7 +38,7 @@ def all_steps(settings: Settings, data: Path, needed_for: Collection[str] = ()) 
 def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
     """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
     declared = [step for stage in (live, evidence, incidents, asn, momentum, publish) for step in stage.STEPS]
-    declared += alerts.STEPS
+    declared += [*alerts.STEPS, *compare.steps(catalog)]
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)
     by_name: dict[str, Step] = {}
