@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 
 WHOLE = "all"
 ALL_COLUMNS = "+all_columns"
-READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
-"""What is created lives in memory, and a PIVOT needs it."""
+READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE, duckdb.StatementType.MULTI)
+"""What is created lives in memory, and a PIVOT is several statements in one."""
+WRITING = (b"copy", b"export")
 Parts = str | Collection[str] | None
 """One part, several, or all."""
 
@@ -197,11 +198,12 @@ class Store:
         statements = connection.extract_statements(sql)
         if not statements:
             raise InputError("the query is empty")
-        for statement in statements:
-            if statement.type not in READING:
-                raise InputError(
-                    f"a query can only read, and this is {statement.type.name}: redirect the output instead"
-                )
+        writes = (
+            kind == duckdb.token_type.keyword and sql.encode()[at : at + 6].lower().startswith(WRITING)
+            for at, kind in duckdb.tokenize(sql)
+        )
+        if any(writes) or any(statement.type not in READING for statement in statements):
+            raise InputError("a query can only read: redirect its output instead")
         connection.execute(
             "SET allowed_paths = ?", [[str(path) for table in tables for path in self.files(table)]]
         )

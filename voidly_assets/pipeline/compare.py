@@ -78,8 +78,9 @@ def compare(run: Run, catalog: Catalog, a: str, b: str, target: str | None = Non
     caveats = [text for model in models if (text := caveat(run, model))]
     if SEES_THE_FUTURE in (a, b):
         caveats.append(f"{SEES_THE_FUTURE} reads days that have not happened, so nobody could use it.")
-    elif {a, b} & set(KNOWABLE):
-        if (strongest := _strongest_baseline(run, catalog.targets[targets[0]])) not in (a, b):
+    if {a, b} & set(KNOWABLE):
+        strongest = _strongest_baseline(run, catalog.targets[targets[0]])
+        if strongest not in (a, b):
             caveats.append(f"The baseline to beat is {strongest}, which is stronger.")
     return paired_difference(predictions, run.settings, caveats)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 from duckdb import DuckDBPyRelation
 
 from voidly_assets.errors import NoEvidence
-from voidly_assets.evidence import curated, ioda, totals
+from voidly_assets.evidence import coverage, curated, ioda, totals
 from voidly_assets.evidence.inbox import FOLDERS
 from voidly_assets.evidence.intake import Rejection, cached_rows, take_in
 from voidly_assets.evidence.readers import COUNT_FOLDERS
@@ -25,6 +25,8 @@ from voidly_assets.tables.evidence import (
     CURATED_INCIDENTS,
     ELECTIONS,
     EVIDENCE,
+    HINDSIGHT_COVERAGE,
+    HINDSIGHT_INCIDENTS,
     IODA_EVENTS,
     IODA_SIGNALS,
     RAW_FILES,
@@ -161,11 +163,27 @@ def ioda_signals(run: Run) -> None:
     kinds=DUCKDB,
 )
 def curated_incidents(run: Run) -> None:
-    """Incidents from curated lists as known on the as-of day, each once, and the years that they cover."""
+    """Incidents from curated lists as known on the as-of day, each once, and the days that they cover."""
     listed, as_of = _cached(run, "incidents"), run.as_of
     lag = run.settings.targets.curated_lag_days
     run.store.write(CURATED_INCIDENTS, curated.known_incidents(listed, as_of, lag))
-    run.store.write(CURATED_COVERAGE, curated.covered_years(listed, as_of))
+    run.store.write(CURATED_COVERAGE, coverage.covered_days(listed, as_of, lag))
+
+
+@step(
+    "evidence",
+    deps=("raw_incidents", "evidence"),
+    settings=["evidence", "targets"],
+    tables=(HINDSIGHT_INCIDENTS, HINDSIGHT_COVERAGE),
+    kinds=DUCKDB,
+)
+def hindsight_incidents(run: Run) -> None:
+    listed, as_of = _cached(run, "incidents"), run.as_of
+    lag = run.settings.targets.curated_lag_days
+    entries = curated.known_incidents(listed, date.max, lag)
+    days = coverage.covered_days(listed, date.max, lag)
+    run.store.write(HINDSIGHT_INCIDENTS, entries.filter(f"start_day <= '{as_of}'"))
+    run.store.write(HINDSIGHT_COVERAGE, days[days["day"] <= pd.Timestamp(as_of)])
 
 
 @step("evidence", deps=("raw_elections",), settings=["evidence"], tables=(ELECTIONS,), kinds=DUCKDB)
@@ -182,5 +200,6 @@ STEPS: list[Step] = [
     asn_day,
     ioda_signals,
     curated_incidents,
+    hindsight_incidents,
     elections,
 ]

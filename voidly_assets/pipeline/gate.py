@@ -68,8 +68,8 @@ def _entries(run: Run, models: Sequence[Model], incumbent: str, all_loaded: bool
             outcomes = [
                 Outcome(UNUSABLE, 1, 1, detail=unusable) if unusable else contest.beats(INCUMBENT, rival)
             ]
-        compared = list(dict.fromkeys([model.name, incumbent, published, holder]))
-        shown = [name for name in compared if name in predictions]
+        shown = [n for n in dict.fromkeys([model.name, incumbent, published, holder]) if n in predictions]
+        compared = list(dict.fromkeys([*shown, incumbent]))
         yield decision_entry(
             run,
             asset=decision_asset(target.name),

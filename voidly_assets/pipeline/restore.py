@@ -12,7 +12,7 @@ import pandas as pd
 from voidly_assets.errors import InputError
 from voidly_assets.evidence.inbox import FETCHED, RawFile
 from voidly_assets.files import plain, replacing
-from voidly_assets.folder import open_folder, save_folder
+from voidly_assets.folder import is_simulated, open_folder, save_folder
 from voidly_assets.gate.ledger import Entry, raw_files_at
 from voidly_assets.journal import damaged
 from voidly_assets.pipeline.step import log
@@ -63,5 +63,6 @@ def restore_inbox(store: Store) -> None:
         log.info("Restoring %d files from raw/", len(files))
     (store.data / ".restoring").touch()
     put_back(store, files, store.data)
-    save_folder(store.data, folder if is_away else replace(folder, inbox=None))
+    folder = folder if is_away else replace(folder, inbox=None)
+    save_folder(store.data, replace(folder, simulated=is_simulated(folder.inbox_of(store.data))))
     (store.data / ".restoring").unlink()

@@ -34,6 +34,9 @@ def promotion(desk):
         "FROM enable_profiling(format = 'json', save_location = '{log}'); FROM forecasts",
         "FROM enable_logging(storage = 'file', storage_path = '{log}'); FROM forecasts",
         "FROM query('COPY (FROM forecasts LIMIT 1) TO ''{log}''')",
+        "COPY (PIVOT (SELECT kind, model FROM forecasts) ON kind USING count(*)) TO '{log}'",
+        "WITH é AS (COPY (FROM forecasts LIMIT 1) TO '{log}' (USE_TMP_FILE false)) SELECT 1",
+        "FROM query('WITH c AS (COPY (FROM forecasts LIMIT 1) TO ''{log}'' (USE_TMP_FILE false)) FROM c')",
         "",
     ],
 )

@@ -61,19 +61,16 @@ def test_losing_the_measurements_never_moves_the_day(desk, slip):
     )
     (export,) = desk.data.glob("inbox/evidence/*")
     export.unlink() if slip == "moved away" else export.write_text("nothing like a table")
-    with desk.unchanged("published", "tables/as_of", "tables/latest_predictions"):
-        with pytest.raises(InputError, match="no ooni measurements.*had them on 2022-10-05") as refusal:
-            desk.refresh()
+    kept = desk.unchanged("published", "tables/as_of", "tables/latest_predictions")
+    with kept, pytest.raises(InputError, match=r"no ooni measurements.*had them on 2022-10-05") as refusal:
+        desk.refresh()
     assert (export.name in str(refusal.value)) == (slip == "set aside")
 
 
 def test_a_row_with_a_mistyped_year_does_not_move_the_day(desk):
     (export,) = desk.data.glob("inbox/evidence/*")
     export.write_text(export.read_text() + "IR,2202-10-06,1000,50,ooni,web_connectivity\n")
-    try:
-        desk.refresh()
-    except InputError as refusal:
-        assert "2202" in str(refusal)
+    assert "2202" in desk.refresh()[1]["raw_evidence"].findings["all_files_readable"].detail
     assert desk.query("FROM as_of")["as_of"].dt.date.item() == START
 
 
