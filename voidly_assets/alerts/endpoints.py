@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Event, Thread
 
 from voidly_assets.errors import InputError
 from voidly_assets.settings import read_toml
@@ -33,12 +34,23 @@ class Endpoint:
         for library in ("apprise", "urllib3", "requests_oauthlib"):
             log = logging.getLogger(library)
             log.handlers, log.propagate = [logging.NullHandler()], False
+        service, taken = None, Event()
         with suppress(Exception):
-            if (service := apprise.Apprise.instantiate(self.url)) is None:
-                return "is not a URL that Apprise knows"
-            if apprise.Apprise(service).notify(body, title, body_format="text", timeout=timeout):
-                return None
-        return "did not answer, or refused"
+            # With a time limit of its own, Apprise would leave a thread that keeps the process from ending.
+            asset = apprise.AppriseAsset(async_mode=False, service_timeout=0)
+            service = apprise.Apprise.instantiate(self.url, asset)
+        if service is None:
+            return "is not a URL that Apprise knows"
+        service.socket_connect_timeout = service.socket_read_timeout = timeout
+
+        def notify() -> None:
+            with suppress(Exception):
+                if apprise.Apprise(service, asset).notify(body, title, body_format="text"):
+                    taken.set()
+
+        (sending := Thread(target=notify, daemon=True)).start()
+        sending.join(timeout)
+        return None if taken.is_set() else "did not answer, or refused"
 
 
 def endpoints(data: Path) -> list[Endpoint]:

@@ -62,7 +62,7 @@ def paired_difference(
         ],
         columns=["metric", "a", "b", "difference", "lower", "upper"],
     )
-    sentence = " ".join([*caveats, _sentence(both, skill, settings)])
+    sentence = " ".join([*caveats, _sentence(both, settings)])
     return Difference(a, b, both.rows["target"].iloc[0], protocol, skill, sentence, overall, _by_week(both))
 
 
@@ -76,7 +76,7 @@ def _by_week(both: Comparison) -> pd.DataFrame:
     return weeks.assign(difference=weeks["brier_a"] - weeks["brier_b"])
 
 
-def _sentence(both: Comparison, skill: Estimate, settings: Settings) -> str:
+def _sentence(both: Comparison, settings: Settings) -> str:
     (a, b), rows, events, gate = both.p, both.rows, both.events(), settings.gate
     target = rows["target"].iloc[0]
     tested = f"{len(rows):,} forecasts from {rows['day'].min():%Y-%m-%d} to {rows['day'].max():%Y-%m-%d}"
@@ -87,13 +87,15 @@ def _sentence(both: Comparison, skill: Estimate, settings: Settings) -> str:
             f"There are too few events to tell {a} from {b} on {target}: "
             f"{events} in {tested}, and a verdict needs {gate.min_positives}."
         )
+    # From the side of the smaller error: the order of the names then changes no verdict, and no skill is
+    # thousands of percent below zero.
+    ahead, behind = sorted(both.p, key=lambda name: ((both.p[name] - both.y) ** 2).sum())
+    skill = metrics.skill_interval(both.y, both.p[ahead], both.p[behind], both.draws(settings), gate.interval)
     if np.isnan(skill.lower):
-        return f"{a} cannot be told from {b} on {target}: {tested} give no interval for its Brier skill."
-    verdict = (
-        "better" if skill.lower > 0 else "worse" if skill.upper < 0 else "neither clearly better nor worse"
-    )
+        return f"{a} cannot be told from {b} on {target}: {tested} give no interval."
+    verdict = "neither clearly better nor worse" if skill.lower <= 0 else "better" if ahead == a else "worse"
     return (
-        f"{a} is {verdict} than {b} on {target}: its Brier skill against it is {skill.value:+.1%} "
-        f"({gate.interval:.0%} interval {skill.lower:+.1%} to {skill.upper:+.1%}), "
+        f"{a} is {verdict} than {b} on {target}: the Brier score of {ahead} is {skill.value:.1%} lower "
+        f"({gate.interval:.0%} interval {skill.lower:.1%} to {skill.upper:.1%}), "
         f"over {tested}, with {events:,} events."
     )

@@ -16,5 +16,5 @@ class AlertSettings(Section):
     """Days that a country must have been out of the top before its return raises an alert."""
     stale_days: PositiveInt = 3
     """Days that the measurements may trail yesterday before they are stale."""
-    timeout_seconds: float = Field(default=5.0, gt=0, le=30)
+    timeout_seconds: float = Field(default=10.0, gt=0, le=30)
     """Time allowed for sending one alert to one address. [Alerts](alerts.md) says how to set `urls`."""

@@ -1,6 +1,8 @@
 """The detector and the alert step, on a plain world that moves on a day at a time."""
 
 import logging
+import subprocess
+import sys
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -96,7 +98,7 @@ def test_late_evidence_of_an_old_incident_is_history(room, hook):
 
 @pytest.mark.parametrize("state", ["down", "silent", "dripping"])
 def test_a_dead_endpoint_gets_its_alerts_later_and_holds_up_no_other(room, hook, other_hook, state):
-    (room.data / "voidly.toml").write_text(f'[alerts]\nurls = ["{other_hook.url}"]\ntimeout_seconds = 1')
+    (room.data / "voidly.toml").write_text(f'[alerts]\nurls = ["{other_hook.url}"]\ntimeout_seconds = 2')
     room.on(40)
     room.block(50, 60)
     room.block(50, 60, country=1)
@@ -108,6 +110,15 @@ def test_a_dead_endpoint_gets_its_alerts_later_and_holds_up_no_other(room, hook,
     hook.state = "up"
     assert check_on(room.data, day(52).date()) == []
     assert hook.messages == other_hook.messages and len(hook.messages) == 2
+
+
+def test_a_reply_without_end_does_not_keep_the_process_alive(hook):
+    hook.state = "dripping"
+    code = (
+        f"from voidly_assets.alerts.endpoints import Endpoint; Endpoint({hook.url!r}, '').send('a', 'b', 2)"
+    )
+    subprocess.run([sys.executable, "-c", code], timeout=40, check=True)
+    assert hook.requests == 1
 
 
 def test_a_new_address_gets_no_past_alerts(room, hook, other_hook):
