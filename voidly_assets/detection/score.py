@@ -31,8 +31,8 @@ def score_detector(
             continue
         listed = starts[(starts["origin"] == origin) & (starts["kind"] == "shutdown")]
         for measure, own, other in (("recall", listed, detected), ("precision", detected, listed)):
-            agreement = _agreement(own, other, covered, settings.match_days)
-            rows.append({"origin": origin, "measure": measure, **agreement})
+            found = agreement(own, other, covered, settings.match_days)
+            rows.append({"origin": origin, "measure": measure, **found})
     if not rows:
         raise Skipped("no shutdown list covers a day that has evidence")
     score = pd.DataFrame(rows)
@@ -41,7 +41,7 @@ def score_detector(
     )
 
 
-def _agreement(own: pd.DataFrame, other: pd.DataFrame, days: pd.DataFrame, within: int) -> dict[str, float]:
+def agreement(own: pd.DataFrame, other: pd.DataFrame, days: pd.DataFrame, within: int) -> dict[str, float]:
     """Chance is reckoned country by country, so that knowing where shutdowns happen earns nothing."""
     index = pd.MultiIndex.from_frame(days)
     near = pd.Series(index.isin(_shifted(other, range(-within, within + 1))), index)
