@@ -35,9 +35,11 @@ class Blocks:
             self.settings.settle_days - 1,
         )
         # Another source may scan a day or two apart from ours.
-        rises = (*witnesses.sources.values(), witnesses.tor_surged)
-        others = sum((or_lately(rose, back) for rose in rises), 0 * witnesses.networks)
-        seconded = (others + (witnesses.networks > 0))[:, None]
+        others = sum((or_lately(rose, back) for rose in witnesses.sources.values()), 0 * witnesses.networks)
+        # A surge in Tor's users names no site, so it seconds only what already looks like a block.
+        like_a_block = weighing.notable | (weighing.selective & alarms.unusual)
+        by_tor = or_lately(witnesses.tor_surged, back)[:, None] & like_a_block
+        seconded = (others + (witnesses.networks > 0))[:, None] + by_tor
         strong = weighing.strong & ~witnesses.one_network[:, None]
         own = np.where(strong, LIKELY, weighing.suspect & (seconded > 0))
         weight = np.where(own > 0, np.minimum(own + seconded, CONFIRMED), ANOMALY * alarms.unusual)

@@ -2,11 +2,14 @@
 
 import bz2
 import json
+from datetime import date
 from itertools import chain, repeat
 
 import pytest
 
-from voidly_assets.sources import credits_for
+from voidly_assets.errors import InputError
+from voidly_assets.sources import chosen_fetchers, credits_for
+from voidly_assets_tests.evidence.inboxes import Inbox
 from voidly_assets_tests.live.server import half_a_body, instead
 
 
@@ -79,7 +82,7 @@ def test_a_broken_or_oversized_graph_is_not_stored(upstream, fault):
 
 def test_every_fetched_file_has_its_credit(upstream):
     for source in upstream.servers:
-        upstream.fetch(source, history_days=1, censored_planet_days=30)
+        upstream.fetch(source, censored_planet_days=30)
     credits = {credit.source: credit for path in upstream.files() for credit in credits_for([path])}
     assert all(len(credits_for([path])) == 1 for path in upstream.files())
     assert set(credits) == set(upstream.servers)
@@ -90,3 +93,32 @@ def test_credit_goes_only_where_it_is_due():
     assert [credit.source for credit in credits_for(["incidents/KeepItOn_2020.csv"])] == ["keepiton"]
     assert credits_for(["incidents/periodal.csv"]) == []
     assert credits_for(["ooni/simulated_tests.csv", "caida/20251201.as-rel2.txt.bz2"]) == []
+
+
+def test_tors_newest_days_are_asked_for_again_until_it_has_them(upstream, world):
+    def relay_days():
+        inbox = Inbox(upstream.data, requested_as_of=date(2026, 1, 9))
+        inbox.put("incidents/list.csv", "country,start_date\nNA,2025-06-13\n").build("signals")
+        assert len(inbox.rows("signals", where="day = '2025-12-29'")) == 2 * len(world.countries)
+        return inbox.rows("signals", "day", "name = 'tor_relay_users' AND country = 'NA'")
+
+    assert upstream.fetch("tor").state == "complete"
+    assert relay_days() == [("2025-12-29",)]
+    upstream["tor"].service.newest = date(2025, 12, 30)
+    upstream.fetch("tor", days_later=1)
+    assert relay_days() == [("2025-12-29",), ("2025-12-30",)]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [instead(b"date,country,users,frac\n2025-12-29,na,1"), instead(b"<html>Busy</html>\n"), instead(b"")],
+)
+def test_a_broken_tor_export_is_not_stored(upstream, fault):
+    upstream["tor"].inject(repeat(fault))
+    assert (upstream.fetch("tor", attempts=1).state, upstream.files()) == ("failed", {})
+
+
+@pytest.mark.parametrize("wrong", [{"sources": ["thor"]}, {"thor_url": "http://127.0.0.1"}])
+def test_a_misspelled_source_is_named(upstream, wrong):
+    with pytest.raises(InputError, match="'thor' is not one of 'ooni'"):
+        chosen_fetchers(upstream.settings(**wrong).live)
