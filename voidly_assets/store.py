@@ -103,9 +103,9 @@ class Store:
         assert not table.record, "records are only ever added to"
         _write(table, rows, self.path(table, part))
         if table.wide:
-            self._write_all_columns(table)
+            self.write_all_columns(table)
 
-    def _write_all_columns(self, table: Table) -> None:
+    def write_all_columns(self, table: Table) -> None:
         """pandas takes a folder's columns from its first file, so that is an empty one with them all."""
         import pyarrow as pa
         import pyarrow.parquet as pq

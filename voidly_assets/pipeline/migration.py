@@ -19,6 +19,7 @@ from voidly_assets.tables.asn import TARGET as NETWORKS
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY, RAW_FILES
+from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import LABELS
 from voidly_assets.tables.gate import CHAMPION_CHANGES, DECISIONS
 from voidly_assets.tables.runs import OFFICIAL_DAYS, RAW_FILE_CHANGES
@@ -38,6 +39,8 @@ def migrate(data: Path) -> None:
                 path for table in (DECISIONS, FORECASTS, BENCHMARK_HISTORY) for path in store.files(table)
             ]
             store.record("", list(_additions(store)), adopted)
+        if store.files(FEATURES):
+            store.write_all_columns(FEATURES)
         # Its fits do not say what they were trained for, so the next full run makes new ones.
         for rebuilt in ("lineage", "models", "scratch"):
             shutil.rmtree(data / rebuilt, ignore_errors=True)

@@ -27,7 +27,7 @@ def test_health_says_which_part_is_stale(limit, evidence, published, fresh):
 
 def test_a_monitor_can_go_by_the_status_code(tmp_path):
     client = TestClient(create_app(tmp_path))
-    assert client.get("/health").status_code == 503
+    assert client.get("/health").status_code == 503 and "/health" in client.get("/docs").text
     write_json(tmp_path / names.FORECASTS, {"as_of": "2001-01-01"})
     for limit, status in ((None, 200), (3, 503)):
         write_json(

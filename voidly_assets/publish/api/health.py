@@ -1,15 +1,25 @@
 """Whether what is published is fresh, and the feed of alerts."""
 
 from datetime import UTC, date, datetime, timedelta
+from typing import Literal
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse, JSONResponse
+from pydantic import BaseModel, Field
 
 from voidly_assets.publish import names
 from voidly_assets.publish.api.shelf import Published
 from voidly_assets.publish.folder import Document
 
 router = APIRouter(tags=["alerts"])
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stale"] = Field(description="`ok` if both parts are fresh")
+    simulated: bool = Field(description="If true, the figures say nothing about the world")
+    stale_days: int | None = Field(description="The greatest fresh age; null where age means nothing")
+    evidence: Document = Field(description="The last day read: `as_of`, `age_days` and `fresh`")
+    publication: Document = Field(description="The same for the last day published")
 
 
 def health_on(yesterday: date, evidence: Document, publication: Document) -> Document:
@@ -24,7 +34,7 @@ def health_on(yesterday: date, evidence: Document, publication: Document) -> Doc
     return {"status": status, "simulated": evidence["simulated"], "stale_days": limit, **parts}
 
 
-@router.get("/health")
+@router.get("/health", response_model=Health)
 def health(shelf: Published) -> JSONResponse:
     """Whether the publication and its evidence are fresh: 200 if both are, else 503."""
     yesterday = datetime.now(UTC).date() - timedelta(days=1)
@@ -32,7 +42,7 @@ def health(shelf: Published) -> JSONResponse:
     return JSONResponse(found, 200 if found["status"] == "ok" else 503, {"Cache-Control": "no-store"})
 
 
-@router.get(f"/{names.FEED}", response_class=FileResponse)
+@router.get(f"/{names.FEED}", include_in_schema=False)
 def feed(shelf: Published) -> FileResponse:
     """The newest alerts, as an Atom feed."""
     return FileResponse(shelf.path(names.FEED), media_type="application/atom+xml")
