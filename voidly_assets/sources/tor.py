@@ -37,6 +37,8 @@ def read_tor(file: File, dropped: list[Unreadable]) -> pa.Table:
     tables = [SIGNAL_ROWS.empty_table()]
     for sheet in sheets(file, FORM):
         name, countries = SIGNAL_OF[_kind(sheet, file)], sheet.parse("country", _country, pa.string())
+        if sheet.distinct("country") == [""]:
+            raise Unreadable("these are the world's totals: export without `country=all` to get each country")
         days = parse_days(sheet, "day", file)
         users = sheet.parse("users", lambda text: values.count(text) if text else None, pa.float64())
         tables.append(signal_rows(sheet, countries, days, days + LAG, [(name, users)]))

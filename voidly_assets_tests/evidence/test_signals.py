@@ -111,3 +111,8 @@ def test_the_real_exports_load_as_saved(tmp_path):
     assert inbox.rows("signals", "value", iran) == [(79_292,), (590,)]
     kazakhstan = "name = 'protest_and_coercion' AND country = 'KZ' AND day = '2022-01-09'"
     assert inbox.rows("signals", "value", kazakhstan) == [(2_657,)]
+
+
+def test_an_export_of_the_world_alone_says_so(tmp_path):
+    _, (problem,) = values(tmp_path, "date,country,users,frac\n2024-03-13,,90,70\n", "tor/a.csv")
+    assert "world's totals" in problem.reason
