@@ -30,8 +30,10 @@ COUNTRIES, WEEKS, FOLD_DAYS, DAYS = 48, 52, 30, 210
 HOLDER = "baseline_event"
 RIVALS = ("country_base_rate", "base_rate_constant", "persistence")
 """The baselines that are ever the strongest here, beside the calibrated one."""
-DRIVERS = (0.45, 0.6, 0.8, 1.0, 1.1, 1.25, 1.5, 1.8)
+DRIVERS = (0.6, 1.0, 1.5, 1.8)
 """Standard deviations of the log hazard that a skilled model can see."""
+SHARES = (0.2, 0.4, 0.6, 0.8)
+"""Of one driver's variance, seen by weaker models in the same worlds."""
 Predictions = dict[str, pd.DataFrame]
 
 
@@ -40,7 +42,7 @@ def wandering(generator: np.random.Generator, shape: tuple[int, int], days: floa
     return lfilter([np.sqrt(1 - keep**2)], [1, -keep], generator.normal(size=shape), axis=0)
 
 
-def world(seed: int, days: int, driver: float, challenger: str) -> Predictions:
+def world(seed: int, days: int, driver: float, challenger: str, share: float = 1.0) -> Predictions:
     """The rolling predictions of the baselines and of a challenger: `skilled`, `unskilled` or `equal`."""
     generator, shape = np.random.default_rng(seed), (days + 150, COUNTRIES)
     level = generator.lognormal(np.log(0.009), 1.0, COUNTRIES)
@@ -79,7 +81,8 @@ def world(seed: int, days: int, driver: float, challenger: str) -> Predictions:
         m.name: predicted(m) for m in (holder(target), *baselines(target)) if m.name in (HOLDER, *RIVALS)
     }
     if challenger == "skilled":
-        return found | {"challenger": seeing(seen)}
+        noise = driver * (share * (1 - share)) ** 0.5 * wandering(generator, shape, 30)
+        return found | {"challenger": seeing(seen**share * np.exp(noise))}
     if challenger == "equal":
         return found | {"challenger": seeing(halves[0]), "incumbent": seeing(halves[1])}
     # The baseline itself, taught by a twin of this world: neither better nor worse, the hardest case.
@@ -107,8 +110,8 @@ def year(seed: int, challenger: str) -> tuple[float, bool]:
     return float(np.mean([skill for skill, _ in weeks])), any(promoted for _, promoted in weeks)
 
 
-def one_decision(seed: int, driver: float) -> tuple[float, bool]:
-    predictions = world(seed, DAYS, driver, "skilled")
+def one_decision(seed: int, driver: float, share: float = 1.0) -> tuple[float, bool]:
+    predictions = world(seed, DAYS, driver, "skilled", share)
     return decide(predictions, predictions[HOLDER]["day"].max())
 
 
@@ -118,9 +121,10 @@ def main(worlds: int = 200) -> None:
         ("No skill, in any of 52 weeks", year, "unskilled"),
         ("Equals a skilled incumbent, in any of 52 weeks", year, "equal"),
         *((f"Sees a driver of strength {driver}", one_decision, driver) for driver in DRIVERS),
+        *((f"Sees {share:.0%} of the driver of 1.5", one_decision, 1.5, share) for share in SHARES),
     ]
-    for name, trial, argument in cases:
-        results = Parallel(n_jobs=-1)(delayed(trial)(seed, argument) for seed in range(worlds))
+    for name, trial, *arguments in cases:
+        results = Parallel(n_jobs=-1)(delayed(trial)(seed, *arguments) for seed in range(worlds))
         skill, promoted = np.mean(results, axis=0)
         low, high = binomtest(round(promoted * worlds), worlds).proportion_ci(method="wilson")
         print(f"| {name} | {skill:+.3f} | {promoted:.1%} | {low:.1%} to {high:.1%} |", flush=True)

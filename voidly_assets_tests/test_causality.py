@@ -3,16 +3,17 @@
 from dataclasses import replace
 from functools import cache, partial
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voidly_assets.evaluation.audit import Subject, audit
+from voidly_assets.evaluation.audit import Subject, _outside_the_history, audit
 from voidly_assets.evaluation.worlds import altered, shuffled
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.history import DAY
+from voidly_assets.features.history import DAY, to_grid
 from voidly_assets.models.backtest import assemble, backtest, fit, predict
 from voidly_assets.models.catalog import load_catalog
 from voidly_assets.models.declaration import Learner, Model
@@ -22,6 +23,7 @@ from voidly_assets.models.targets import current, in_force
 from voidly_assets.pipeline.inputs import load_history
 from voidly_assets.settings import Settings, load_settings
 from voidly_assets.tables.declaration import IN_ADVANCE
+from voidly_assets.tables.evidence import ASN_DAY
 from voidly_assets_tests.support import scratch_run
 
 
@@ -128,6 +130,41 @@ def test_the_audit_catches_each_kind_of_leak_and_passes_an_honest_feature(histor
     subjects.append(Subject("labels", early.name, partial(early.labels, history), early.labels))
     passed = audit(history, subjects).set_index("name")["passed"].to_dict()
     assert passed == dict.fromkeys([*LEAKS, "early"], False) | {"yesterday": True}
+
+
+def test_the_audit_covers_every_table_and_passes_nothing_that_it_cannot_check(history, tmp_path):
+    history.rate.to_csv(path := tmp_path / "signal.csv")
+
+    def networks_ahead(past):
+        counts = past.read(ASN_DAY).groupby(["country", "day"], as_index=False)["blocked"].sum()
+        return to_grid(counts, "blocked", past.days, past.countries).shift(-7)
+
+    def from_a_file(past):
+        saved = pd.read_csv(path, index_col=0, parse_dates=True).rolling(15, center=True).mean()
+        return saved.reindex(past.days)
+
+    def through_duckdb(past):
+        saved = duckdb.read_csv(str(path)).df()
+        return saved.set_index(saved.columns[0]).shift(-3).reindex(past.days)
+
+    sets = [
+        FeatureSet(f.__name__, lambda h, f=f: {"x": f(h)})
+        for f in (networks_ahead, from_a_file, through_duckdb)
+    ]
+    found = audit(history, [Subject("features", s.name, partial(s.rows, history), s.rows) for s in sets])
+    assert found["passed"].tolist() == [False, pd.NA, pd.NA]
+
+
+def test_our_own_features_and_labels_pass_what_is_asked_of_a_users(history, catalog):
+    subjects = [
+        Subject("features", f.name, cache(partial(f.rows, history)), f.rows)
+        for f in catalog.feature_sets.values()
+    ]
+    subjects += [
+        Subject("labels", t.name, cache(partial(t.labels, history)), t.labels)
+        for t in catalog.targets.values()
+    ]
+    assert [s.name for s in subjects if len(s.stored()) and _outside_the_history(s, history)] == []
 
 
 @pytest.mark.parametrize("target", [SPIKE_7DAY, STILL_ACTIVE_7DAY])

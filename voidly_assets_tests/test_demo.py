@@ -24,7 +24,7 @@ def sidecar(data, name):
 
 def test_the_command_prints_both_verdicts_and_the_report(demo):
     output = (demo / "output.txt").read_text()
-    assert "forecast_v2_momentum against forecast_v1: verdict" in output
+    assert "forecast_v2_momentum against baseline_incident_7day: verdict" in output
     assert "published verdict" in output
     assert all("(evidence_age)" in line for line in output.splitlines() if "Warning" in line)
     assert len(output.splitlines()) < 150, "progress is a line for each asset"
@@ -107,8 +107,25 @@ def test_todays_forecasts_carry_shap_drivers_and_their_scope(demo):
 
 def test_duration_is_scored_against_kaplan_meier(demo):
     figures = sidecar(demo, "onset_skill")["models"]["duration_rsf"]["all"]
-    assert 0 < figures["concordance"] < 1
-    assert figures["brier_skill_vs_duration_kaplan_meier"] < 1
+    assert figures["concordance"] > 0.5
+    assert figures["brier_skill_vs_duration_kaplan_meier"] > -0.25
+
+
+def test_each_target_has_one_promotion_at_most_and_only_for_clear_skill(demo):
+    promoted = query(demo, "FROM decisions WHERE verdict = 'promote' AND target != 'asn_censors'")
+    assert promoted["target"].is_unique and "spike_v2" in set(promoted["challenger"])
+    for record in map(json.loads, promoted["record"]):
+        assert all(rule["lower"] > 0 for rule in record["rules"] if rule["id"] in ("baseline", "incumbent"))
+
+
+def test_no_alert_rule_always_fires_and_no_model_is_certain(demo):
+    rows = query(
+        demo,
+        """SELECT model, min(threshold) AS lowest, max(p) AS surest FROM predictions
+        WHERE model IN ('forecast_v1', 'forecast_v2_momentum', 'honest_forecast', 'spike_v2')
+            AND protocol != 'shuffled' GROUP BY model""",
+    )
+    assert len(rows) == 4 and (rows["lowest"] > 0).all() and (rows["surest"] < 0.999).all()
 
 
 def test_sql_prints_csv_in_which_text_stays_text(demo):
@@ -124,7 +141,9 @@ def test_sql_prints_csv_in_which_text_stays_text(demo):
         (["explain", "zzz"], "there is no decision 'zzz'"),
         (["run", "--select", "nothing_like_it"], "nothing_like_it"),
         (["run", "--live"], "holds simulated data"),
-        (["run", "--select", "forecast_v1", "--as-of", "2025-06-01"], "tables are as of 2025-12-31"),
+        (["run", "--as-of", "2999-01-01"], "is not over yet"),
+        (["run", "--set", "gate.margin=1"], "margin"),
+        (["run", "--set", "gate.interval=2"], "gate.interval"),
     ],
 )
 def test_mistakes_get_a_message_and_no_traceback(demo_copy, arguments, message):

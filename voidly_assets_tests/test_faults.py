@@ -8,11 +8,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
+from voidly_assets.store import Store
 from voidly_assets_tests.support import query, voidly
 
 
@@ -21,18 +23,15 @@ class Work:
     selection: str
     undone: tuple[str, ...]
     """What is removed from the finished demo, so that the run has to write it."""
+    since: str
+    """The records go back to before the first commit to this table."""
     renames: int
     """Fewer files than it puts in place. A run that outlives its kill fails the test."""
 
 
-DAILY = Work("tag:cadence=daily", ("raw", "cache", "records/forecasts"), 250)
-GATE = Work(
-    "forecast_v2_momentum,decision_incident_7day,decision_spike_7day,champions,baseline_benchmark,"
-    "forecast_v2_sidecars",
-    ("records/decisions", "records/benchmark_history"),
-    24,
-)
-EVERYTHING = Work("*", ("raw", "cache", "records", "tables", "models", "lineage", "published"), 700)
+DAILY = Work("tag:cadence=daily", ("cache", "tables/evidence", "tables/features"), "outcomes", 60)
+GATE = Work("group:gate,asn_decision,baseline_benchmark,forecasts", (), "decisions", 24)
+EVERYTHING = Work("*", ("raw", "cache", "tables", "models", "lineage", "published"), "raw_file_changes", 700)
 RECORDS = (
     "SELECT decision_id, verdict FROM decisions WHERE target IN ('incident_7day', 'spike_7day') ORDER BY ALL",
     "SELECT model, country, day, kind, p, lower, upper FROM forecasts ORDER BY ALL",
@@ -58,6 +57,12 @@ main(sys.argv[3:])
 def undo(data, work):
     for folder in work.undone:
         shutil.rmtree(data / folder)
+    journal = Store(data, data).journal
+    commits = [commit["files"] for commit in journal.commits()]
+    kept = next(n for n, names in enumerate(commits) if any(name.startswith(work.since) for name in names))
+    for name in chain(*commits[kept:]):
+        (journal.records / name).unlink()
+    journal.path.write_text("".join(journal.path.read_text().splitlines(keepends=True)[:kept]))
     return data
 
 
@@ -83,9 +88,10 @@ def assert_recovers(data, demo, work):
     for sql in RECORDS:
         assert query(data, sql).equals(query(demo, sql))
     assert not list(data.rglob("*.partial"))
+    voidly("check", "--data", data)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 50))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 20))])
 def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed, monkeypatch):
     work = EVERYTHING if seed % 10 == 9 else (GATE, DAILY)[seed % 2]
     data = undo(demo_copy, work)

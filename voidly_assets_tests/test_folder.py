@@ -18,8 +18,8 @@ def touch(path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "folder.json").write_text('{"format": 2, "new": true}')
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    (tmp_path / "folder.json").write_text('{"format": 3, "new": true}')
+    with pytest.raises(InputError, match=r"format 3.*upgrade"):
         open_folder(tmp_path)
 
 
@@ -41,6 +41,11 @@ def test_simulated_files_stay_simulated_in_another_folder(tmp_path):
     assert claim_folder(tmp_path / "data", inbox=inbox).simulated
 
 
+def test_a_note_named_like_the_simulators_files_leaves_a_folder_real(tmp_path):
+    touch(tmp_path / "inbox/ooni/simulated_notes.txt")
+    assert not claim_folder(tmp_path).simulated
+
+
 def test_a_later_run_remembers_the_inbox(tmp_path):
     claim_folder(tmp_path / "data", inbox=tmp_path)
     assert claim_folder(tmp_path / "data").inbox_of(tmp_path / "data") == tmp_path
@@ -52,6 +57,7 @@ def test_a_later_run_remembers_the_inbox(tmp_path):
         ("[gate]\nmargin = 1", "gate.margin"),
         ("[watch]\ncountries = ['Atlantis']", "Atlantis"),
         ("[gate", "toml"),
+        ("[gate]\nf1_margin = nan", "gate.f1_margin"),
     ],
 )
 def test_bad_settings_are_named(tmp_path, text, message):

@@ -1,4 +1,4 @@
-"""Rules, verdicts, and the champions that follow from the ledger."""
+"""Rules, verdicts, and the champions that follow from them."""
 
 import math
 from datetime import date
@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from voidly_assets.errors import InputError
-from voidly_assets.gate.forecast_gate import A, D, judge
+from benchmarks.gate import one_decision, year
+from voidly_assets.gate.champions import champion_on
+from voidly_assets.gate.forecast_gate import A_PUBLISHED, BASELINE, Contest
 from voidly_assets.gate.ledger import Ledger
-from voidly_assets.gate.reigns import reign_on, tries_by
 from voidly_assets.gate.rules import Outcome, verdict
+from voidly_assets.gate.succession import settle
 from voidly_assets.models.baselines import KNOWABLE
-from voidly_assets.pipeline.gate import write_champions
-from voidly_assets.pipeline.rollback import roll_back
 from voidly_assets.settings import Settings
 from voidly_assets.store import Store
 
+TARGET, HOLDER = "spike_7day", "baseline_spike_7day"
 CLEAN = (True, "")
 
 
@@ -37,116 +37,121 @@ def contest(positive_rate=0.1):
     return {name: rows.assign(p=p) for name, p in scores.items()}
 
 
-def results(outcomes):
-    return {outcome.rule.id: outcome.passed for outcome in outcomes}
+def judge(challenger, incumbent, predictions, audit=CLEAN, tries=1, **gate):
+    settings = Settings.model_validate({"gate": gate})
+    return Contest(challenger, predictions, settings, tries).judge(incumbent, incumbent, audit)
+
+
+def failed(outcomes):
+    return [outcome.rule.id for outcome in outcomes if not outcome.passed]
 
 
 def test_real_skill_is_promoted_though_it_loses_to_the_baseline_that_sees_the_future():
-    outcomes = judge("skilled", "noise", contest(), CLEAN, Settings())
+    outcomes = judge("skilled", "noise", contest())
     assert (verdict(outcomes, "strict"), verdict(outcomes, "published")) == ("promote", "reject")
-    assert [rule for rule, passed in results(outcomes).items() if not passed] == ["A_published"]
+    assert failed(outcomes) == ["A_published"]
+
+
+def test_the_shuffled_split_decides_only_the_published_verdict():
+    predictions = contest()
+    leaky = predictions["noise"]
+    predictions["noise"] = leaky.assign(p=leaky["p"].mask(leaky["protocol"] == "shuffled", leaky["y"]))
+    outcomes = judge("skilled", "noise", predictions)
+    assert "C" in failed(outcomes) and verdict(outcomes, "strict") == "promote"
 
 
 def test_noise_fails_against_the_baselines_and_the_incumbent():
-    passed = results(judge("noise", "skilled", contest(), CLEAN, Settings()))
-    assert not any(passed[rule] for rule in ("B", "B_published", "C", "D"))
+    assert {"incumbent", "baseline", "B_published", "C"} <= set(failed(judge("noise", "skilled", contest())))
+
+
+def test_a_copy_of_the_incumbent_is_rejected_however_skilled():
+    predictions = contest()
+    outcomes = judge("copy", "skilled", predictions | {"copy": predictions["skilled"]})
+    assert (verdict(outcomes, "strict"), failed(outcomes)) == ("reject", ["incumbent", "A_published"])
 
 
 @pytest.mark.parametrize(("audit", "expected"), [(False, "reject"), (None, "insufficient_evidence")])
 def test_skill_is_not_enough_without_a_clean_audit(audit, expected):
-    assert verdict(judge("skilled", "noise", contest(), (audit, ""), Settings()), "strict") == expected
+    assert verdict(judge("skilled", "noise", contest(), (audit, "")), "strict") == expected
 
 
 def test_a_handful_of_positives_is_insufficient_evidence():
-    outcomes = judge("skilled", "noise", contest(positive_rate=0.004), CLEAN, Settings())
+    outcomes = judge("skilled", "noise", contest(positive_rate=0.004))
     assert verdict(outcomes, "strict") == verdict(outcomes, "published") == "insufficient_evidence"
 
 
 def test_a_narrow_pass_counts_on_the_first_try_but_not_after_a_year_of_them():
-    first = judge("skilled", "noise", contest(), CLEAN, Settings())
-    bar = next(outcome.lower for outcome in first if outcome.rule is D) - 0.001
-    narrow = Settings.model_validate({"gate": {"min_brier_skill": bar}})
-    first, last = (judge("skilled", "noise", contest(), CLEAN, narrow, tries) for tries in (1, 52))
+    first = judge("skilled", "noise", contest())
+    bar = next(outcome.lower for outcome in first if outcome.rule is BASELINE) - 0.001
+    first, last = (
+        judge("skilled", "noise", contest(), tries=tries, min_brier_skill=bar) for tries in (1, 52)
+    )
     assert (verdict(first, "strict"), verdict(last, "strict")) == ("promote", "reject")
-    assert results(last)["D"] and not results(last)["F"]
 
 
 def test_rivals_scored_on_other_rows_are_refused():
     predictions = contest()
     predictions["noise"] = predictions["noise"].iloc[1:]
     with pytest.raises(ValueError, match="noise was not scored on the same holdout rows"):
-        judge("skilled", "noise", predictions, CLEAN, Settings())
+        judge("skilled", "noise", predictions)
 
 
 def test_the_edges_of_a_rule():
-    assert Outcome(A, 0.08, 0.38 - 0.30).passed
-    assert Outcome(D, 0.0, 0.2, lower=0.0).passed is False
-    assert Outcome(D, 0.0, 0.2, lower=math.nan).passed is None
+    assert Outcome(A_PUBLISHED, 0.08, 0.38 - 0.30).passed
+    assert Outcome(BASELINE, 0.0, 0.2, lower=0.0).passed is False
+    assert Outcome(BASELINE, 0.0, 0.2, lower=math.nan).passed is None
+
+
+def test_in_simulated_worlds_skill_passes_and_a_year_of_equals_does_not():
+    assert sum(one_decision(seed, driver=1.5)[1] for seed in range(12)) > 6
+    assert [year(1, challenger)[1] for challenger in ("unskilled", "equal")] == [False] * 2
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    return Ledger(Store(tmp_path, tmp_path))
+def store(tmp_path):
+    return Store(tmp_path, tmp_path)
 
 
-def decide(ledger, day, challenger, promotes, merit=0.1, evidence=""):
-    entry = {
-        "as_of": date(2024, 1, day),
-        "target": "spike_7day",
-        "challenger": challenger,
-        "verdict": "promote" if promotes else "reject",
-        "promotes": promotes,
-        "merit": merit,
-        "simulated": True,
-    }
-    return ledger.add(entry, [entry, evidence])
+def decide(store, day, evidence="", **merits):
+    """A challenger with a merit above 0 has passed."""
+    as_of, ledger = date(2024, 1, day), Ledger(store)
+    entries = [
+        {"as_of": as_of, "target": TARGET, "challenger": name, "merit": merit, "simulated": True}
+        | {"promotes": merit > 0, "verdict": "promote" if merit > 0 else "reject"}
+        for name, merit in merits.items()
+    ]
+    entries = [entry | {"identity": [entry, evidence]} for entry in entries]
+    incumbent = champion_on(ledger, TARGET, as_of, before_its_gate=True)
+    return ledger.add(*settle(entries, incumbent, champion_on(ledger, TARGET)))
 
 
-def champion(ledger, day=None):
-    return reign_on(ledger.entries(), "honest_forecast", day and date(2024, 1, day)).model
+def champion(store, day=None):
+    return champion_on(Ledger(store), TARGET, day and date(2024, 1, day)).model
 
 
-def test_a_retry_adds_nothing_and_the_best_of_a_day_wins(ledger):
-    first = decide(ledger, 10, "good", True, merit=0.2)
-    decide(ledger, 10, "fair", True)
-    assert decide(ledger, 10, "good", True, merit=0.2) == first
-    assert len(ledger.entries()) == 2
-    assert (champion(ledger, 9), champion(ledger, 10), champion(ledger)) == (
-        "honest_forecast",
-        "good",
-        "good",
-    )
+def test_a_retry_adds_nothing_and_the_best_of_a_day_wins(store):
+    first = decide(store, 10, fair=0.1, good=0.2)
+    assert decide(store, 10, fair=0.1, good=0.2) == first
+    assert [entry["verdict"] for entry in Ledger(store).entries()] == ["outranked", "promote"]
+    assert (champion(store, 9), champion(store, 10), champion(store)) == (HOLDER, "good", "good")
 
 
-def test_a_past_day_is_recorded_but_moves_no_champion(ledger):
-    decide(ledger, 10, "good", True)
-    decide(ledger, 17, "other", False)
-    assert decide(ledger, 12, "late", True)["backfill"]
-    decide(ledger, 10, "good", False, evidence="revised")
-    assert (champion(ledger), champion(ledger, 13)) == ("good", "good")
+def test_a_champion_that_the_baseline_clearly_beats_loses_the_target(store):
+    decide(store, 10, good=0.2)
+    decide(store, 17, **{HOLDER: 0.1})
+    assert (champion(store, 16), champion(store)) == ("good", HOLDER)
+    assert [change["cause"] for change in Ledger(store).changes()] == ["promotion", "demotion"]
 
 
-def test_tries_count_earlier_days_but_not_retries_backfills_or_last_year(ledger):
-    for day, evidence in ((10, ""), (10, "revised"), (17, ""), (12, "backfill"), (24, "")):
-        decide(ledger, day, "keen", False, evidence=evidence)
-    assert tries_by(ledger.entries(), "keen", date(2024, 1, 24)) == 3
-    assert tries_by(ledger.entries(), "keen", date(2025, 1, 10)) == 3
-    assert tries_by(ledger.entries(), "other", date(2024, 1, 24)) == 1
+def test_tries_count_earlier_days_but_not_retries_or_last_year(store):
+    for day, evidence in ((10, ""), (10, "revised"), (17, ""), (24, "")):
+        decide(store, day, evidence, keen=0)
+    tries = Ledger(store).tries
+    assert (tries("keen", date(2024, 1, 24)), tries("keen", date(2025, 1, 10))) == (3, 3)
+    assert tries("other", date(2024, 1, 24)) == 1
 
 
-def test_revised_evidence_can_take_back_the_same_days_promotion(ledger):
-    decide(ledger, 10, "good", True)
-    decide(ledger, 10, "good", False, evidence="revised")
-    assert champion(ledger) == "honest_forecast"
-
-
-def test_a_model_that_was_rolled_back_stays_out_until_it_is_restored(ledger):
-    decide(ledger, 10, "good", True)
-    write_champions(ledger.store, ["spike_7day"])
-    assert roll_back(ledger.store, "spike_7day", "bad probes")["reason"] == "bad probes"
-    decide(ledger, 17, "good", True)
-    assert champion(ledger) == "honest_forecast"
-    with pytest.raises(InputError, match="former champions"):
-        roll_back(ledger.store, "spike_7day", "why not", to="never_promoted")
-    roll_back(ledger.store, "spike_7day", "probes mended", to="good")
-    assert champion(ledger) == "good"
+def test_revised_evidence_can_take_back_the_same_days_promotion(store):
+    decide(store, 10, good=0.1)
+    decide(store, 10, "revised", good=0)
+    assert champion(store) == HOLDER

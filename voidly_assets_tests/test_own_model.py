@@ -25,11 +25,7 @@ MODELS += [
     Model("broken", SPIKE_7DAY, (WITHIN_COUNTRY,), broken),
 ]
 """
-# All that the new models change, but for the placebo and what follows it.
-SELECTION = (
-    "features_fortnight,features_next_week,my_logistic,cheat,broken,leakage_audit,"
-    "decision_spike_7day,baseline_benchmark"
-)
+SELECTION = "*decision_spike_7day,*baseline_benchmark"
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +65,6 @@ def test_a_model_that_breaks_costs_only_its_own_row(demo, data):
 
 
 def test_only_the_honest_model_forecasts(data):
-    voidly("run", "--data", data, "--select", "placebo,onset_skill,latest_predictions")
+    voidly("run", "--data", data, "--select", "*latest_predictions")
     models = set(query(data, "FROM latest_predictions")["model"])
     assert models & {"my_logistic", "cheat", "broken"} == {"my_logistic"}

@@ -6,25 +6,33 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_svmlight_file
 
 from voidly_assets.evaluation.scope import placebo_summary, scope_sentence
 from voidly_assets.models.atlas import FORECAST_V1, HONEST_FORECAST
-from voidly_assets.models.storage import load_model, save_model
+from voidly_assets.models.fits import load_fit, save_fit
 from voidly_assets_tests.support import query
 
 
-def test_shap_values_add_up_to_the_stored_boosters_log_odds(demo):
-    learner = load_model(demo, FORECAST_V1).learner
+@pytest.fixture
+def trained(demo):
+    (path,) = demo.glob("models/forecast_v1/*")
+    return load_fit(path, FORECAST_V1)
+
+
+def test_shap_values_add_up_to_the_stored_boosters_log_odds(demo, trained):
+    learner = trained.learner
     rows = query(demo, "FROM features WHERE feature_set = 'level' ORDER BY day DESC LIMIT 50")
     margin = learner.booster.inplace_predict(rows[learner.features].to_numpy(), predict_type="margin")
     assert np.ptp(margin) > 0.1
     assert np.ptp(margin - learner.shap_values(rows).sum(axis=1)) < 1e-4
 
 
-def test_a_file_with_types_that_the_model_does_not_declare_is_not_opened(demo, tmp_path):
-    save_model(tmp_path, FORECAST_V1, replace(load_model(demo, FORECAST_V1), typical={"x": Fraction}))
-    with pytest.raises(ValueError, match=r"does not declare: \['fractions.Fraction'\]"):
-        load_model(tmp_path, FORECAST_V1)
+@pytest.mark.parametrize("foreign", [Fraction, load_svmlight_file])
+def test_a_file_with_what_the_model_does_not_declare_is_not_opened(trained, tmp_path, foreign):
+    save_fit(tmp_path / "fit", replace(trained, typical={"x": foreign}))
+    with pytest.raises(ValueError, match=f"does not declare.*{foreign.__name__}"):
+        load_fit(tmp_path / "fit", FORECAST_V1)
 
 
 @pytest.mark.parametrize(

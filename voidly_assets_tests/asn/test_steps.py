@@ -8,8 +8,10 @@ from benchmarks.gnn_worlds import COUNTRIES, LAST_DAY
 from voidly_assets.files import read_json
 from voidly_assets.gate.explain import explain
 from voidly_assets.gate.ledger import Ledger
-from voidly_assets.pipeline import asn, evidence, live
-from voidly_assets.pipeline.graph import execute, with_upstream
+from voidly_assets.models.catalog import Catalog
+from voidly_assets.pipeline import asn
+from voidly_assets.pipeline.execution import execute_all
+from voidly_assets.pipeline.graph import steps_of
 from voidly_assets.publish.names import GNN as GNN_SIDECAR
 from voidly_assets.simulate.networks import simulate_networks, write_networks
 from voidly_assets.tables.asn import AS_LINKS, ASN_LABELS, ASN_PREDICTIONS, ASN_SCORES
@@ -20,8 +22,7 @@ QUICK = {"epochs": 3, "draws": 200}
 
 
 def materialize(run, last="asn_scores"):
-    steps = with_upstream([*live.STEPS, *evidence.STEPS, *asn.STEPS], [last])
-    return {step.name: execute(step, run)[0] for step in steps}
+    return execute_all(steps_of(Catalog(()), [last]), run)
 
 
 def simulated_run(folder, nodes=60, **settings):

@@ -8,7 +8,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from click.testing import CliRunner
 
+from voidly_assets.cli import main
 from voidly_assets.gate.champions import champion_on
 from voidly_assets.gate.ledger import Ledger
 from voidly_assets.models.catalog import load_catalog
@@ -153,3 +155,8 @@ class Desk:
         yield
         after = self.contents(*folders or ("records", "tables", "models", "published", "lineage"))
         assert [path for path in {*before, *after} if before.get(path) != after.get(path)] == []
+
+
+def command(desk, name, *arguments):
+    done = CliRunner().invoke(main, [name, "--data", str(desk.data), *arguments], catch_exceptions=False)
+    return done.exit_code, done.output

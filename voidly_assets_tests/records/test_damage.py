@@ -4,18 +4,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from click.testing import CliRunner
 
-from voidly_assets.cli import main
 from voidly_assets.gate import ledger as ledger_module
 from voidly_assets.tables.declaration import Column
 from voidly_assets.tables.gate import DECISIONS
-from voidly_assets_tests.records.desk import START, TARGET
-
-
-def command(desk, name, *arguments):
-    done = CliRunner().invoke(main, [name, "--data", str(desk.data), *arguments], catch_exceptions=False)
-    return done.exit_code, done.output
+from voidly_assets_tests.records.desk import START, TARGET, command
 
 
 def promotion(desk):

@@ -1,12 +1,9 @@
 """Whatever is done to a folder, in whatever order, its record holds."""
 
 import contextlib
-import os
 import random
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 
@@ -15,6 +12,7 @@ from voidly_assets.pipeline.check import check
 from voidly_assets.pipeline.weeks import backfill, thursday_after
 from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets_tests.records.desk import BASELINE, COUNTRIES, START, Desk
+from voidly_assets_tests.records.kills import killed_at
 
 SETTINGS = [
     {},
@@ -23,34 +21,6 @@ SETTINGS = [
     {"targets": {"spike_min_rise": 0.3}},
     {"watch": {"countries": list(COUNTRIES[2:])}},
 ]
-
-
-class Killed(BaseException):
-    pass
-
-
-@contextlib.contextmanager
-def killed_at(write):
-    """From that rename or sync on, nothing reaches the disk, not even a handler's tidying up."""
-    writes = iter(range(write))
-
-    def unless_dead(act, counts=True):
-        def guarded(*arguments, **options):
-            nonlocal write
-            if write < 0 or (counts and next(writes, None) is None):
-                write = -1
-                raise Killed
-            return act(*arguments, **options)
-
-        return guarded
-
-    with (
-        patch.object(Path, "replace", unless_dead(Path.replace)),
-        patch.object(Path, "unlink", unless_dead(Path.unlink, counts=False)),
-        patch.object(os, "fsync", unless_dead(os.fsync)),
-        contextlib.suppress(Killed),
-    ):
-        yield
 
 
 @dataclass

@@ -6,17 +6,25 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from voidly_assets.gate.ledger import Ledger
-from voidly_assets.pipeline.uncertainty import forecasts
-from voidly_assets.tables.uncertainty import FORECASTS, UNCERTAINTY
-from voidly_assets.uncertainty import log
-from voidly_assets_tests.uncertainty.worlds import MODELS, TODAY, WORLD, day, logged, refresh, sidecar, stage
+from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
+from voidly_assets_tests.uncertainty.worlds import (
+    MODELS,
+    TODAY,
+    WORLD,
+    day,
+    forecasts,
+    logged,
+    refresh,
+    sidecar,
+    stage,
+)
 
 TWO = ("forecast_v1", "forecast_v2_momentum")
 
 
 def add(run, number=TODAY, models=TWO, **options):
-    return refresh(run, number, [forecasts], models=models, **options).metrics
+    counts = refresh(run, number, [forecasts], models=models, **options).metrics
+    return {name: counts[name] for name in ("added_live", "added_backtest")}
 
 
 def contents(run):
@@ -42,8 +50,7 @@ def test_a_rerun_with_other_predictions_changes_nothing(run):
     assert contents(run) == before
 
 
-def test_later_days_keep_earlier_rows_and_leave_full_files_alone(run, monkeypatch):
-    monkeypatch.setattr(log, "FILE_ROWS", 30)
+def test_later_days_keep_earlier_rows_and_files(run):
     add(run)
     before, first = logged(run), contents(run)
     for number in range(TODAY + 1, TODAY + 5):
@@ -51,7 +58,7 @@ def test_later_days_keep_earlier_rows_and_leave_full_files_alone(run, monkeypatc
     after = logged(run)
     pd.testing.assert_frame_equal(after[after["day"] <= day(TODAY)].reset_index(drop=True), before)
     assert len(after) == len(before) + 48
-    assert len(contents(run)) == 3 and first.items() <= contents(run).items()
+    assert first.items() < contents(run).items()
 
 
 def test_a_model_that_appears_later_brings_its_backtest_then(run):
@@ -59,10 +66,13 @@ def test_a_model_that_appears_later_brings_its_backtest_then(run):
     assert add(run, TODAY + 1) == {"added_live": 12, "added_backtest": 360}
 
 
-def test_a_forecast_for_a_past_day_is_not_live(run):
+def test_an_outcome_is_logged_once_it_is_known_and_then_stands(run):
     add(run)
-    assert add(run, TODAY - 2) == {"added_live": 0, "added_backtest": 12}
-    assert add(run, TODAY - 20) == {"added_live": 0, "added_backtest": 0}
+    before = run.store.read(OUTCOMES)
+    add(run, TODAY + 10, world=WORLD.assign(y=1 - WORLD["y"]))
+    after = run.store.read(OUTCOMES)
+    pd.testing.assert_frame_equal(after[: len(before)], before)
+    assert set(after[len(before) :]["day"]) == {day(TODAY)}
 
 
 def test_a_run_that_dies_while_writing_loses_nothing(run, monkeypatch):
@@ -84,15 +94,7 @@ def test_two_runs_at_once_log_each_row_once(run):
     assert not logged(run).duplicated(list(FORECASTS.key)).any()
 
 
-def test_a_past_day_is_scored_as_it_was_whatever_came_later(run):
+def test_a_new_champion_takes_the_first_place_among_the_scored_models(run):
     refresh(run)
-    before, table = sidecar(run), run.store.path(UNCERTAINTY).read_bytes()
-    promotion = {"target": "incident_7day", "challenger": TWO[1], "verdict": "promote", "promotes": True}
-    Ledger(run.store).add(promotion | {"as_of": day(TODAY + 20).date(), "simulated": True}, "first")
-    refresh(run, TODAY + 20)
+    refresh(run, TODAY + 20, champion=TWO[1])
     assert sidecar(run)["models"] == [TWO[1], *list(MODELS)[1:5]]
-    history = run.store.read(UNCERTAINTY).query("model == 'forecast_7d' and country == 'IR'")
-    assert history["day"].max() == day(TODAY + 20)
-    refresh(run, labels_known=TODAY + 20)
-    assert sidecar(run) == before
-    assert run.store.path(UNCERTAINTY).read_bytes() == table

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from voidly_assets.pipeline.uncertainty import STEPS
 from voidly_assets.tables.forecast import LATEST_PREDICTIONS
+from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import CONFORMAL_COVERAGE
 from voidly_assets.uncertainty.surface import BESIDE_CHAMPION
 from voidly_assets_tests.support import REAL, needs_real, query, scratch_run, voidly
-from voidly_assets_tests.uncertainty.worlds import write
+from voidly_assets_tests.uncertainty.worlds import STEPS, definitions, write
 
 
 @needs_real
@@ -17,7 +17,9 @@ def test_intervals_hold_the_calm_days_and_sets_wait_for_enough_incidents(tmp_pat
     run = scratch_run(tmp_path)
     # Real latest predictions need every model trained. Any row makes these five bring their backtests.
     today = "SELECT DISTINCT model, target, as_of AS day, 'IR' AS country, 0.5 AS p FROM model_runs"
-    write(run, LATEST_PREDICTIONS, query(tmp_path, today).assign(threshold=0.5, scope=""))
+    latest = query(tmp_path, today + " WHERE family != 'reference'").assign(threshold=0.5, scope="")
+    write(run, LATEST_PREDICTIONS, latest.assign(definition=latest["target"].map(definitions(run))))
+    write(run, CHAMPIONS, latest.query("model == 'forecast_v1'"))
     for step in STEPS:
         step.run(run)
     covered = run.store.read(CONFORMAL_COVERAGE).set_index(["country", "outcome"]).sort_index()

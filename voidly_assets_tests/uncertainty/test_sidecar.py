@@ -1,13 +1,21 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from voidly_assets.pipeline.uncertainty import STEPS, forecasts, uncertainty
 from voidly_assets.tables.uncertainty import UNCERTAINTY
 from voidly_assets_tests.support import query, scratch_run
-from voidly_assets_tests.uncertainty.worlds import COUNTRIES, MODELS, TODAY, day, logged, refresh, sidecar
+from voidly_assets_tests.uncertainty.worlds import (
+    COUNTRIES,
+    MODELS,
+    STEPS,
+    TODAY,
+    day,
+    forecasts,
+    logged,
+    refresh,
+    sidecar,
+    uncertainty,
+)
 
 WITHOUT_IRAN = [country for country in COUNTRIES if country != "IR"]
 
@@ -71,7 +79,7 @@ def test_a_country_that_stops_being_watched_is_still_scored(run):
 
 
 def test_evidence_ages_when_all_of_it_stops(run):
-    refresh(replace(run, latest_as_of=day(TODAY + 5).date()))
+    assert not refresh(run, late=5).findings["drift_is_fresh"].passed
     assert {entry["evidence_age_days"] for entry in sidecar(run)["countries"].values()} == {5}
 
 

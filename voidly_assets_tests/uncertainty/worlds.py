@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.files import read_json
-from voidly_assets.pipeline.uncertainty import STEPS
+from voidly_assets.models.atlas import CLASSIFIER_V3_3, MULTI_HORIZON
+from voidly_assets.models.catalog import Catalog
+from voidly_assets.pipeline.uncertainty import steps
 from voidly_assets.publish import names
 from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, PREDICTIONS
+from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import FORECASTS
 
 COUNTRIES = ("DE", "IR", "NA", "PK", "RU", "TR")
@@ -21,6 +24,8 @@ MODELS = {
     "forecast_v2_momentum": ("incident_7day", 10),
 }
 TODAY = 150
+CATALOG = Catalog((*MULTI_HORIZON, CLASSIFIER_V3_3))
+STEPS = forecasts, _, uncertainty = steps(CATALOG)
 
 
 def day(number):
@@ -45,11 +50,24 @@ def write(run, table, rows):
     run.store.write(table, rows.assign(**{name: None for name in table.names if name not in rows}))
 
 
-def stage(run, number=TODAY, world=WORLD, models=MODELS, watched=COUNTRIES, silent=(), labels_known=None):
-    """`silent` countries have had no evidence for a week."""
+def definitions(run):
+    return {name: target.definition(run.settings) for name, target in CATALOG.targets.items()}
+
+
+def stage(
+    run,
+    number=TODAY,
+    world=WORLD,
+    models=MODELS,
+    watched=COUNTRIES,
+    silent=(),
+    champion="forecast_v1",
+    late=0,
+):
+    """`silent` countries have had no evidence for a week, and all evidence is `late` by some days."""
     today = day(number)
     labels = world.drop_duplicates(["target", "day", "country"])
-    write(run, LABELS, labels[labels["known_at"] <= day(labels_known or number)])
+    write(run, LABELS, labels[labels["known_at"] <= today])
     world = world[world["model"].isin(models) & world["country"].isin(watched)]
     past = world[world["known_at"] <= today]
     protocols = [
@@ -58,11 +76,13 @@ def stage(run, number=TODAY, world=WORLD, models=MODELS, watched=COUNTRIES, sile
         past.assign(protocol="shuffled", p=past["y"]),
     ]
     write(run, PREDICTIONS, pd.concat(protocols))
-    write(run, LATEST_PREDICTIONS, world[world["day"] == today].assign(drivers="[]", scope="Says where."))
+    latest = world[world["day"] == today].assign(drivers="[]", scope="Says where.")
+    write(run, LATEST_PREDICTIONS, latest.assign(definition=latest["target"].map(definitions(run))))
+    write(run, CHAMPIONS, pd.DataFrame({"target": ["incident_7day"], "model": [champion]}))
     days = calibrated(number + 1).assign(source="ooni", rate=0.1)
     write(run, COUNTRY_DAY, days[~(days["country"].isin(silent) & (days["day"] > day(number - 7)))])
     write(run, WATCHED_COUNTRIES, pd.DataFrame({"country": list(watched)}))
-    write(run, AS_OF, pd.DataFrame({"as_of": [today]}))
+    write(run, AS_OF, pd.DataFrame({"as_of": [today], "today": [day(number + late)]}))
 
 
 def refresh(run, number=TODAY, steps=STEPS, **options):
