@@ -33,12 +33,12 @@ def command(*arguments: object) -> None:
 
 
 def without_dagster(data: Path, as_of: object) -> None:
-    from voidly_assets.pipeline.graph import all_steps, execute
+    from voidly_assets.pipeline.execution import execute_all
+    from voidly_assets.pipeline.graph import all_steps
     from voidly_assets.pipeline.step import Run
 
     run = Run(Store(data, data), load_settings(data), data / "inbox", True, requested_as_of=as_of)
-    for step in all_steps(run.settings, data):
-        execute(step, run)
+    execute_all(all_steps(run.settings, data), run)
 
 
 def best_of_three(*command: object) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 from sklearn import metrics
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -71,15 +72,19 @@ def bootstrap(rows: pd.DataFrame, model: str, rivals: list[str], draws: int) -> 
             return {}
         ranked = {"auc": metrics.roc_auc_score} if weight @ y and weight @ (1 - y) else {}
         ranked |= {"pr_auc": metrics.average_precision_score} if weight @ y else {}
-        brier = metrics.brier_score_loss(y, p, sample_weight=weight)
-        theirs = {n: metrics.brier_score_loss(y, rows[n].to_numpy(), sample_weight=weight) for n in rivals}
         return {
             **{name: score(y, p, sample_weight=weight) for name, score in ranked.items()},
-            "brier": brier,
-            **{f"brier_skill_vs_{name}": 1 - brier / score for name, score in theirs.items() if score},
+            "brier": metrics.brier_score_loss(y, p, sample_weight=weight),
         }
+
+    def skill(rival: np.ndarray) -> list[float]:
+        own, theirs = pd.Series((p - y) ** 2), pd.Series((rival - y) ** 2)
+        ratio = own.sum() / theirs.sum()
+        sums = [(own - ratio * theirs).groupby(cluster).sum() / theirs.sum() for cluster in (country, block)]
+        margin = norm.ppf(0.95) * sum(each.var() * len(each) for each in sums) ** 0.5
+        return [1 - ratio, 1 - ratio - margin, min(1 - ratio + margin, 1)]
 
     drawn = pd.DataFrame(figures(c[country] * b[block]) for c, b in zip(by_country, by_block, strict=True))
     return {
         name: [value, *drawn[name].quantile([0.05, 0.95])] for name, value in figures(np.ones(len(y))).items()
-    }
+    } | {f"brier_skill_vs_{name}": skill(rows[name].to_numpy()) for name in rivals if (rows[name] != y).any()}

@@ -27,7 +27,7 @@ def test_the_command_prints_both_verdicts_and_the_report(demo):
     assert "forecast_v2_momentum against baseline_incident_7day: verdict" in output
     assert "published verdict" in output
     assert all("(evidence_age)" in line for line in output.splitlines() if "Warning" in line)
-    assert len(output.splitlines()) < 150, "progress is a line for each asset"
+    assert "labels" not in [line.split(" ")[0] for line in output.splitlines()], "no line for each asset"
     assert output.rstrip().endswith("published/report/index.html")
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics as reference
-from sksurv.metrics import concordance_index_censored
 
 from voidly_assets.evaluation import metrics
 from voidly_assets.evaluation.alerts import alert_scorecard
@@ -88,9 +87,32 @@ def test_the_alert_scorecard_counts_events_not_rows():
     assert alert_scorecard(rows.assign(threshold=0.5, y=0), horizon=3)["events"] == 0
 
 
-def test_concordance_equals_scikit_survivals():
+def test_concordance_ranks_longer_incidents_higher_and_is_undefined_if_none_has_ended():
+    days, ended = np.array([1.0, 2, 3, 4]), np.array([True, True, False, True])
+    assert metrics.concordance(days, ended, np.array([0.1, 0.5, 0.3, 0.9])) == pytest.approx(4 / 5)
+    assert np.isnan(metrics.concordance(days, ended & False, days))
+
+
+def test_the_skill_interval_agrees_with_bootstraps_of_countries_and_of_blocks():
     generator = np.random.default_rng(0)
-    days, ended = generator.integers(1, 12, 200).astype(float), generator.random(200) < 0.7
-    lasting = (days + generator.normal(0, 4, 200)).round()
-    expected = concordance_index_censored(ended, days, -lasting)[0]
-    assert metrics.concordance(days, ended, lasting) == pytest.approx(expected)
+    rows = pd.MultiIndex.from_product(
+        [pd.date_range("2024-01-01", periods=560), range(40)], names=["day", "country"]
+    ).to_frame(index=False)
+    p = generator.beta(1, 3, len(rows)) * generator.uniform(0.2, 1, 40)[rows["country"]]
+    y, rate, draws = (
+        (generator.random(len(p)) < p).astype(float),
+        np.full(len(p), p.mean()),
+        Resample.of(rows),
+    )
+
+    def skill(weight):
+        own, theirs = (reference.brier_score_loss(y, q, sample_weight=weight) for q in (p, rate))
+        return 1 - own / theirs
+
+    variance = sum(
+        np.var([skill(generator.multinomial(40, [1 / 40] * 40)[cluster]) for _ in range(150)])
+        for cluster in (draws.country, draws.block)
+    )
+    value, lower, upper = metrics.skill_interval(y, p, rate, draws, 0.9)
+    assert value == pytest.approx(skill(None))
+    assert (value - lower, upper - value) == pytest.approx([1.645 * variance**0.5] * 2, rel=0.15)

@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from voidly_assets.definitions.history import folder_tag
 from voidly_assets.definitions.settings import changed_settings
 from voidly_assets.definitions.trials import TRIAL
 from voidly_assets.definitions.weeks import BENCHMARK_WEEK, THURSDAYS
@@ -38,7 +39,9 @@ def _schedule(data: Path, job: Any, cron: str) -> dg.ScheduleDefinition:
                 "The folder has no evidence yet: launch start_demo or start_live, or fill the inbox"
             )
         day = context.scheduled_execution_time.date()
-        return dg.RunRequest(run_config=folder_config(data, latest_as_of=day - timedelta(days=1)))
+        return dg.RunRequest(
+            run_config=folder_config(data, latest_as_of=day - timedelta(days=1)), tags=folder_tag(data)
+        )
 
     return dg.ScheduleDefinition(
         job=job, cron_schedule=cron, execution_fn=request, execution_timezone="UTC", default_status=RUNNING
@@ -75,7 +78,8 @@ def _inbox_sensor(data: Path, refresh: Any, everything: Any) -> dg.SensorDefinit
             return result(skip_reason="A run has been started for these files")
         job = refresh if store.files(FITS_IN_USE) else everything
         return dg.SensorResult(
-            [dg.RunRequest(job_name=job.name)], cursor=json.dumps({"seen": state, "asked": state})
+            [dg.RunRequest(job_name=job.name, tags=folder_tag(data))],
+            cursor=json.dumps({"seen": state, "asked": state}),
         )
 
     return new_inbox_files
@@ -95,6 +99,7 @@ def _hourly_fetch(data: Path) -> dg.ScheduleDefinition:
     return dg.ScheduleDefinition(
         job_name="fetch_live",
         cron_schedule="30 * * * *",
+        tags=folder_tag(data),
         should_execute=lambda _: open_folder(data).live,
         execution_timezone="UTC",
         default_status=RUNNING,

@@ -13,10 +13,12 @@ from sqlalchemy.exc import DBAPIError
 
 from voidly_assets.definitions.automation import DAILY, WEEKLY, folder_config
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.history import folder_tag
+from voidly_assets.definitions.progress import showing_progress
 from voidly_assets.definitions.trials import TRIAL
 from voidly_assets.definitions.weeks import BENCHMARK_WEEK
 from voidly_assets.errors import InputError
-from voidly_assets.files import json_hash, write_text
+from voidly_assets.files import write_text
 from voidly_assets.pipeline.runs import Request
 
 JOB = "voidly_run"
@@ -91,15 +93,16 @@ def launch(data: Path, selection: str | None, request: Request) -> Launched:
     config["resources"]["settings"] = {"config": request.settings}
     # The event log has every detail; the terminal gets the progress.
     config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
-    tags = {"voidly/folder": json_hash(str(data))[:12]}
+    tags = folder_tag(data)
     with _run_history(data) as instance:
         # The caller holds the folder, so an earlier command that still shows as running was killed.
         for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=tags)):
             instance.report_run_failed(dead, "The command was killed.")
         if job.executor_def is dg.in_process_executor:
-            return _launched(
-                job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
-            )
+            with showing_progress(len(job.graph.nodes)):
+                return _launched(
+                    job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
+                )
         remote = dg.build_reconstructable_job(
             __name__,
             selected_job.__name__,

@@ -9,11 +9,13 @@ from typing import Any
 
 import dagster as dg
 
+from voidly_assets.definitions.history import prune_runs
 from voidly_assets.definitions.settings import report_settings
 from voidly_assets.errors import InputError
 from voidly_assets.pipeline.runs import Request, holding, plan
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import load_settings
+from voidly_assets.store import Store
 
 
 def request_from(config: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Request:
@@ -85,6 +87,7 @@ def folder_resource(data: Path) -> dg.ResourceDefinition:
                 held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
                 if context.instance:
                     report_settings(context.instance, held.path)
+                    prune_runs(context.instance, Store(held.path, held.path))
             except InputError as error:
                 held.planned = error
             yield held

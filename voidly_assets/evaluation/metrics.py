@@ -176,13 +176,13 @@ def within_country_auc(y: np.ndarray, p: np.ndarray, draws: Resample) -> np.ndar
 
 def concordance(days: np.ndarray, ended: np.ndarray, p: np.ndarray) -> float:
     """Harrell's C: of the pairs in which one incident is known to have ended first, the share so ranked."""
-    right = pairs = 0.0
-    for length in np.unique(days[ended]):
-        first = ended & (days == length)
-        among = days >= length
-        if count := first.sum() * (among.sum() - first.sum()):
-            right, pairs = right + count * auc(~first[among], p[among]), pairs + count
-    return right / pairs if pairs else np.nan
+    from sksurv.exceptions import NoComparablePairException
+    from sksurv.metrics import concordance_index_censored
+
+    try:
+        return float(concordance_index_censored(ended, days, -p)[0])
+    except (ValueError, NoComparablePairException):  # None has ended, or none outlasts one that has.
+        return np.nan
 
 
 def interval(values: np.ndarray, level: float) -> tuple[float, float, float]:

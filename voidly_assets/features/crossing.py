@@ -58,9 +58,10 @@ def _noise(size: Grid, half_life: int) -> Grid:
 
 
 def _tail(x: Grid) -> Grid:
-    """Student's t with four degrees of freedom, whose tail has a closed form."""
-    sine = x / np.sqrt(4 + x**2)
-    return 0.5 - 0.75 * sine + 0.25 * sine**3
+    """Of Student's t with four degrees of freedom."""
+    from scipy.special import stdtr
+
+    return stdtr(4, -x)
 
 
 def _log_odds_of_any(gaps: list[Grid], noise: Grid) -> Grid:

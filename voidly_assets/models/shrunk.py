@@ -42,7 +42,9 @@ def _logistic(x: np.ndarray, target: np.ndarray, penalty: float) -> tuple[np.nda
 
 
 def _probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+    from scipy.special import expit
+
+    return np.asarray(expit(log_odds))
 
 
 class Shrunk(Learner):

@@ -1,18 +1,22 @@
 """Running one step: with only what it declares in reach, and only if something has changed."""
 
-import time
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from voidly_assets.errors import InputError
 from voidly_assets.pipeline import lineage
 from voidly_assets.pipeline.lineage import Build
-from voidly_assets.pipeline.step import SCHEMA, Finding, Run, Step, Summary, log
+from voidly_assets.pipeline.step import SCHEMA, Finding, Run, Step, Summary
 from voidly_assets.settings import only
 from voidly_assets.store import Store
 
+STEP_LOG = logging.getLogger("voidly.steps")
+"""Names each step as it starts."""
+
 
 def execute(step: Step, run: Run) -> tuple[Summary, Build]:
+    STEP_LOG.debug(step.name)
     lineage.require_fresh_inputs(run, step)
     store, fingerprint = run.store, lineage.fingerprint(run, step)
     last = lineage.last_build(store, step.name) or {}
@@ -21,7 +25,6 @@ def execute(step: Step, run: Run) -> tuple[Summary, Build]:
         return Summary(**kept | {"findings": {n: Finding(**f) for n, f in kept["findings"].items()}}), last
 
     # If the step dies halfway or fails a blocking check, nothing downstream may trust what it left.
-    started = time.perf_counter()
     lineage.save_build(store, {"asset": step.name, "data_version": None, "inputs": {}, "settings": {}})
     try:
         confined = replace(
@@ -49,7 +52,6 @@ def execute(step: Step, run: Run) -> tuple[Summary, Build]:
     }
     if not any(check.blocking and check.name in failed for check in step.all_checks):
         lineage.save_build(store, build)
-    log.info("%-34s %5.1f s", step.name, time.perf_counter() - started)
     return summary, build
 
 

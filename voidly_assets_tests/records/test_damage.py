@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
 from voidly_assets.gate import ledger as ledger_module
+from voidly_assets.pipeline import execution
 from voidly_assets.tables.declaration import Column
 from voidly_assets.tables.gate import DECISIONS
 from voidly_assets_tests.records.desk import START, TARGET, command
@@ -108,14 +110,14 @@ def test_old_entries_open_after_the_ledger_gains_a_column(desk, monkeypatch):
     assert [entry["note"] for entry in desk.ledger.entries()] == [None] * 6
 
 
-def test_a_decision_replays_after_its_evidence_was_revised_and_trains_only_whom_it_compared(desk, caplog):
+def test_a_decision_replays_after_its_evidence_was_revised_and_trains_only_whom_it_compared(desk):
     decision = promotion(desk)
     desk.deliver(START - timedelta(90), START + timedelta(7), more_blocked=300)
     desk.run()
-    code, output = command(desk, "replay", decision)
+    with patch.object(execution.STEP_LOG, "debug") as started:
+        code, output = command(desk, "replay", decision)
     assert (code, output.splitlines()[-1]) == (0, f"Decision {decision} matches")
-    trained = {line.split()[0] for line in output.splitlines()}
-    assert trained & {"keen", "fair", "dull", "spike_v2"} == {"keen"}
+    assert {call.args[0] for call in started.mock_calls} & {"keen", "fair", "dull", "spike_v2"} == {"keen"}
 
 
 def test_a_decision_with_a_setting_that_is_gone_explains_and_names_its_release(desk, monkeypatch):

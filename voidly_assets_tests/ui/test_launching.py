@@ -5,6 +5,7 @@ import os
 import dagster as dg
 import pytest
 
+from voidly_assets.definitions import history
 from voidly_assets.folder import open_folder
 from voidly_assets_tests.records.desk import Desk
 from voidly_assets_tests.support import SMALL_WORLD
@@ -106,3 +107,20 @@ def test_backfills_wait_their_turn_behind_the_scheduled_runs(ui):
     assert {limit["key"]: limit["limit"] for limit in limits}["dagster/backfill"] == 1
     assert int(ui.definitions.resolve_job_def("daily_refresh").run_tags["dagster/priority"]) > 0
     assert ui.instance.get_materialized_partitions(dg.AssetKey("benchmark_week")) == {"2026-01-01"}
+
+
+def test_old_runs_are_pruned_but_not_those_that_a_decision_names_nor_other_folders(ui, monkeypatch):
+    monkeypatch.setattr(history, "KEPT_RUNS", 1)
+    (deciding,) = ui.instance.get_run_ids()
+
+    def run_of(data):
+        run = dg.DagsterRun("voidly_run", tags=history.folder_tag(data), status=dg.DagsterRunStatus.SUCCESS)
+        ui.instance.report_engine_event("Done.", ui.instance.add_run(run))
+        return run.run_id
+
+    ui.instance.add_run_tags(deciding, history.folder_tag(ui.data))
+    foreign, old, newest = run_of(ui.data / "other"), run_of(ui.data), run_of(ui.data)
+    assert list(ui.data.glob(f"dagster_home/**/{old}*"))
+    latest = ui.launch(assets=["data_folder"]).run_id
+    assert set(ui.instance.get_run_ids()) == {deciding, foreign, newest, latest}
+    assert not list(ui.data.glob(f"dagster_home/**/{old}*"))
