@@ -7,8 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from voidly_assets.cli import main
-from voidly_assets.definitions.alerts import alert_sensors, command_tags
+from voidly_assets.definitions.alerts import alert_sensors
 from voidly_assets.definitions.automation import folder_config
+from voidly_assets.definitions.history import folder_tag
 from voidly_assets.definitions.launch import selected_job
 from voidly_assets.folder import writing
 from voidly_assets.pipeline.monitoring import report_failure
@@ -94,9 +95,8 @@ def test_the_sensor_tells_of_a_crash_unless_it_was_a_backfills(desk, hook, tags,
 
 def test_a_killed_command_is_noticed_once_the_folder_is_free(desk, hook):
     instance = dg.DagsterInstance.ephemeral()
-    instance.add_run(
-        dg.DagsterRun("voidly_run", status=dg.DagsterRunStatus.STARTED, tags=command_tags(desk.data))
-    )
+    started = {"status": dg.DagsterRunStatus.STARTED, "tags": folder_tag(desk.data)}
+    runs = [instance.add_run(dg.DagsterRun(job, **started)) for job in ("voidly_run", "daily_refresh")]
     sensor = alert_sensors(desk.data).resolve_sensor_def("overdue_alerts")
     with writing(desk.data):
         sensor(dg.build_sensor_context(instance))
@@ -105,3 +105,4 @@ def test_a_killed_command_is_noticed_once_the_folder_is_free(desk, hook):
         sensor(dg.build_sensor_context(instance))
     (message,) = hook.messages
     assert "was killed" in message["message"]
+    assert [instance.get_run_by_id(run.run_id).is_failure for run in runs] == [True, False]
