@@ -9,24 +9,20 @@ from typing import Any
 import dagster as dg
 from filelock import FileLock, Timeout
 
+from voidly_assets.definitions.history import folder_tag
 from voidly_assets.definitions.resources import request_from
 from voidly_assets.definitions.trials import TRIAL
 from voidly_assets.definitions.weeks import BENCHMARK_WEEK
 from voidly_assets.errors import InputError
-from voidly_assets.files import json_hash
 from voidly_assets.folder import RUN_LOCK
 from voidly_assets.pipeline.monitoring import check_on, report_failure
 from voidly_assets.pipeline.step import yesterday
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 UNFINISHED = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+COMMAND_JOB = "voidly_run"
 CHECK_SECONDS = 300
 TRIAL_JOBS = ("try_settings", "benchmark_backfill")
-
-
-def command_tags(data: Path) -> dict[str, str]:
-    """They mark the runs of `voidly run` on this folder."""
-    return {"voidly/folder": json_hash(str(data))[:12]}
 
 
 def step_failure_cause(event: dg.DagsterEvent) -> str:
@@ -61,7 +57,9 @@ def _report(data: Path, instance: dg.DagsterInstance, run: dg.DagsterRun, cause:
 
 def report_killed_commands(data: Path, instance: dg.DagsterInstance) -> None:
     """The caller holds the folder, so a command that still shows as running was killed."""
-    for dead in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags=command_tags(data))):
+    # Only commands: the daemon's runs show as started while they still wait for the folder.
+    commands = dg.RunsFilter(job_name=COMMAND_JOB, statuses=UNFINISHED, tags=folder_tag(data))
+    for dead in instance.get_runs(commands):
         # In this order, since a second report of the same run adds nothing.
         _report(data, instance, dead, "The command was killed.")
         instance.report_run_failed(dead, "The command was killed.")

@@ -11,16 +11,16 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
-from voidly_assets.definitions.alerts import command_tags, report_killed_commands, step_failure_cause
+from voidly_assets.definitions.alerts import COMMAND_JOB, report_killed_commands, step_failure_cause
 from voidly_assets.definitions.automation import DAILY, WEEKLY, folder_config
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.history import folder_tag
+from voidly_assets.definitions.progress import showing_progress
 from voidly_assets.definitions.trials import TRIAL
 from voidly_assets.definitions.weeks import BENCHMARK_WEEK
 from voidly_assets.errors import InputError, UsageError
 from voidly_assets.files import write_text
 from voidly_assets.pipeline.runs import Request
-
-JOB = "voidly_run"
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def selected_job(data: str, selection: str | None) -> dg.JobDefinition:
         assets=definitions.assets,
         resources=definitions.resources,
         executor=definitions.executor,
-        jobs=[dg.define_asset_job(JOB, chosen)],
-    ).resolve_job_def(JOB)
+        jobs=[dg.define_asset_job(COMMAND_JOB, chosen)],
+    ).resolve_job_def(COMMAND_JOB)
 
 
 def _run_failure(events: Sequence[dg.DagsterEvent]) -> str:
@@ -83,13 +83,14 @@ def launch(data: Path, selection: str | None, request: Request) -> Launched:
     config["resources"]["settings"] = {"config": request.settings}
     # The event log has every detail; the terminal gets the progress.
     config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
-    tags = command_tags(data)
+    tags = folder_tag(data)
     with _run_history(data) as instance:
         report_killed_commands(data, instance)
         if job.executor_def is dg.in_process_executor:
-            return _launched(
-                job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
-            )
+            with showing_progress(len(job.graph.nodes)):
+                return _launched(
+                    job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
+                )
         remote = dg.build_reconstructable_job(
             __name__,
             selected_job.__name__,
