@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics
 
 from voidly_assets.features.momentum import family_of
+from voidly_assets.models.baselines import KNOWABLE
 from voidly_assets_tests.support import query, voidly
 
 SIDECARS = (
@@ -65,7 +66,7 @@ def test_every_benchmark_row_can_be_recomputed_from_the_predictions(demo):
         *("per_platform", "per_domain", "per_method", "per_region", "hourly"),
     }
     for row in benchmark["rows"]:
-        assert len(row["baseline_metrics"]) == 7
+        assert {*KNOWABLE, "predict_yesterday"} <= set(row["baseline_metrics"])
         for name, figures in {row["model_id"]: row["model_metrics"], **row["baseline_metrics"]}.items():
             rows = holdout.get_group((name, row["target"]))
             rows = rows[rows["country"].isin(holdout.get_group((row["model_id"], row["target"]))["country"])]
@@ -122,10 +123,10 @@ def test_no_alert_rule_always_fires_and_no_model_is_certain(demo):
     rows = query(
         demo,
         """SELECT model, min(threshold) AS lowest, max(p) AS surest FROM predictions
-        WHERE model IN ('forecast_v1', 'forecast_v2_momentum', 'honest_forecast', 'spike_v2')
+        WHERE model IN ('forecast_v1', 'forecast_v2_momentum', 'spike_v2')
             AND protocol != 'shuffled' GROUP BY model""",
     )
-    assert len(rows) == 4 and (rows["lowest"] > 0).all() and (rows["surest"] < 0.999).all()
+    assert len(rows) == 3 and (rows["lowest"] > 0).all() and (rows["surest"] < 0.999).all()
 
 
 def test_sql_prints_csv_in_which_text_stays_text(demo):

@@ -7,6 +7,7 @@ import hashlib
 import inspect
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
+from logging import Logger
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -84,7 +85,7 @@ def _parts(item: Any) -> Iterator[Any]:
         )
     elif inner := next((getattr(item, n) for n in ("__wrapped__", "fget", "func") if n in dir(item)), None):
         yield inner
-    elif " at 0x" not in (text := repr(item)) and not isinstance(item, ModuleType):
+    elif " at 0x" not in (text := repr(item)) and not isinstance(item, ModuleType | Logger):
         yield text
 
 

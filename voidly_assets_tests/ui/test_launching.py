@@ -25,7 +25,7 @@ def test_the_demo_starts_from_the_launchpad(empty):
     (empty.data / "voidly.toml").write_text(SMALL_WORLD.replace("countries = 12", "countries = 4"))
     job = empty.definitions.resolve_job_def("start_demo")
     assert job.run_config["resources"]["folder"]["config"]["source"] == "demo"
-    assert empty.launch(assets=["data_folder", "raw_ooni"], source="demo").success
+    assert empty.launch(assets=["data_folder", "fetch_ooni", "raw_ooni"], source="demo").success
     assert open_folder(empty.data).simulated and empty.latest("raw_ooni")["files"] > 0
 
 
