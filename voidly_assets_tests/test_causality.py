@@ -162,7 +162,8 @@ def test_our_own_features_and_labels_pass_what_is_asked_of_a_users(history, cata
     ]
     subjects += [
         Subject("labels", t.name, cache(partial(t.labels, history)), t.labels)
-        for t in catalog.targets.values() if 'incident_7day_' not in t.name
+        for t in catalog.targets.values()
+        if "incident_7day_" not in t.name
     ]
     assert [s.name for s in subjects if len(s.stored()) and _outside_the_history(s, history)] == []
 

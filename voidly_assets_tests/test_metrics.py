@@ -74,7 +74,9 @@ def test_only_a_country_with_enough_positives_gets_its_own_threshold():
         [("IR", 1, 0.2)] * 20 + [("IR", 0, 0.1)] * 20 + [("NA", 1, 0.9)] * 19 + [("NA", 0, 0.5)] * 200,
         columns=["country", "y", "p"],
     )
-    assert choose_thresholds(past, "per_country").of(pd.Series(["IR", "NA"])) == pytest.approx([0.15, 0.7])
+    assert choose_thresholds(past, "per_country", 0.1).of(pd.Series(["IR", "NA"])) == pytest.approx(
+        [0.15, 0.7]
+    )
 
 
 def test_the_alert_scorecard_counts_events_not_rows():

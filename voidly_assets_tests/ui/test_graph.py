@@ -88,7 +88,9 @@ def test_a_code_version_changes_only_with_the_code_behind_its_asset(tmp_path):
     assert not changed & {"evidence", "incidents", "features_level", "labels", "forecast_v1", "report"}
 
 
-@pytest.mark.parametrize("read", [lambda run: run.store.relation(COUNTRY_DAY), lambda run: run.settings.gate.policy])
+@pytest.mark.parametrize(
+    "read", [lambda run: run.store.relation(COUNTRY_DAY), lambda run: run.settings.gate.policy]
+)
 def test_a_step_cannot_read_what_it_does_not_declare(tmp_path, read):
     with pytest.raises((Undeclared, AttributeError), match=r"country_day|policy"):
         execute(step("gate", name="nosy", doc="x")(read), scratch_run(tmp_path))
