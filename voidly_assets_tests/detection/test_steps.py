@@ -20,6 +20,8 @@ def prepared(folder, listed, source="ooni", year=2020):
     tables["curated_coverage"] = pd.DataFrame({"origin": "list", "day": covered, "known_at": day(99)})
     curated = pd.DataFrame([(code, day(start)) for code, start in listed], columns=["country", "start_day"])
     tables["curated_incidents"] = curated.assign(origin="list", known_at=day(99), kind="shutdown")
+    for name in ("incidents", "coverage"):
+        tables[f"hindsight_{name}"] = tables[f"curated_{name}"]
     run = scratch_run(folder)
     for table in tables_in(evidence):
         run.store.write(table, table.conform(tables.get(table.name, pd.DataFrame())))

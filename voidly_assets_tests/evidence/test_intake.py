@@ -94,7 +94,9 @@ def test_other_saving_times_and_another_work_folder_give_the_same_bytes(tmp_path
 
 
 def stored(inbox):
-    tables = (table for step in STEPS for table in step.tables if table.name != "raw_files")
+    tables = (
+        table for step in STEPS for table in step.tables if table.name != "raw_files" and not table.record
+    )
     return [file.read_bytes() for table in tables for file in inbox.run.store.files(table)]
 
 

@@ -13,7 +13,7 @@ def built(tmp_path, as_of=None, **files):
     inbox = Inbox(tmp_path, requested_as_of=as_of)
     for name, content in files.items():
         inbox.put(f"incidents/{name}", content)
-    return inbox.build("curated_incidents")
+    return inbox.build("curated_incidents", "hindsight_incidents")
 
 
 def covered(inbox, table="curated_coverage"):
@@ -25,7 +25,7 @@ def covered(inbox, table="curated_coverage"):
 def test_a_list_alone_runs_to_the_end_of_the_years_that_it_covers(tmp_path):
     rows = "PK,2016-06-12,Ongoing,\nMM,2019-06-22,2020-02-01,\nIN,2020-03-01,2020-03-02,\nTD,2020-07-22,,\n"
     inbox = Inbox(tmp_path).put("incidents/shutdowns_2020.csv", HEADER + rows).build()
-    assert inbox.rows("as_of") == [("2020-12-31",)]
+    assert inbox.rows("as_of", "as_of") == [("2020-12-31",)]
     assert covered(inbox) == ("2020-03-01", "2020-07-22", 144)
     assert len(inbox.rows("curated_incidents")) == 4
     assert inbox.rows("country_day") == []
@@ -63,7 +63,7 @@ def test_an_edition_is_known_from_1_may_and_a_later_one_adds_only_the_end(tmp_pa
 
 
 def test_a_yearly_list_alone_runs_to_its_last_publication(tmp_path):
-    assert built(tmp_path, a=YEARLY).rows("as_of") == [("2022-05-01",)]
+    assert built(tmp_path, a=YEARLY).rows("as_of", "as_of") == [("2022-05-01",)]
 
 
 def test_hindsight_has_what_had_started_but_was_not_yet_published(tmp_path):

@@ -19,7 +19,7 @@ TELEGRAM = "ooni/probe_cc=IN/test_name=telegram"
 
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
-    return Inbox(tmp_path_factory.mktemp("samples"), inbox=SAMPLES, requested_as_of=date(2026, 12, 1)).build()
+    return Inbox(tmp_path_factory.mktemp("samples"), inbox=SAMPLES, requested_as_of=date(2026, 6, 23)).build()
 
 
 def read(path):

@@ -6,6 +6,7 @@ from itertools import chain, repeat
 
 from voidly_assets.live.fetch import fetch
 from voidly_assets.simulate.ooni import TIME
+from voidly_assets.sources import FETCHERS
 from voidly_assets_tests.live.conftest import NOW
 from voidly_assets_tests.live.server import instead
 
@@ -140,6 +141,8 @@ def test_a_source_that_goes_down_midway_keeps_what_it_gave(upstream):
 
 def test_two_runs_at_once_ask_for_each_window_once(upstream):
     with ThreadPoolExecutor() as pool:
-        runs = [pool.submit(fetch, "ooni", upstream.settings(), upstream.fetched, NOW) for _ in range(2)]
+        runs = [
+            pool.submit(fetch, FETCHERS["ooni"], upstream.settings(), upstream.fetched, NOW) for _ in range(2)
+        ]
     assert [run.result().state for run in runs] == ["complete", "complete"]
     assert len(asked(upstream)) == 1 + 1 + 4 * 3 + 1

@@ -32,7 +32,10 @@ def test_everything_loads_and_no_measurement_is_counted_twice(tmp_path):
         step.run(run)
 
     assert run.store.read(REJECTED_FILES).to_dict("records") == []
-    assert {t.name for step in STEPS for t in step.tables if run.store.read(t).empty} == {"rejected_files"}
+    assert {t.name for step in STEPS for t in step.tables if run.store.read(t).empty} == {
+        "rejected_files",
+        "signals",
+    }
     assert run.as_of == SMALL.last_day
     anomaly, confirmed, _, ok = world.daily.by_category.sum(axis=(0, 1, 2))
     totals = run.store.read(COUNTRY_DAY).query("source == 'ooni'")
