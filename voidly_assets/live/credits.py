@@ -1,7 +1,7 @@
 """Whom to credit for each source and on what terms, for the published outputs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 
@@ -18,7 +18,9 @@ CREDITS = (
         "ooni",
         "Open Observatory of Network Interference (OONI)",
         "https://ooni.org",
-        "CC BY-NC-SA 4.0: give credit, non-commercial use only, share alike.",
+        "© Open Observatory of Network Interference (OONI). Licensed under CC BY-NC-SA 4.0, "
+        "https://creativecommons.org/licenses/by-nc-sa/4.0/: give credit, non-commercial use only, share "
+        "alike. The figures here are derived from its counts.",
     ),
     Credit(
         "censored_planet",
@@ -32,13 +34,6 @@ CREDITS = (
         "https://ioda.inetintel.cc.gatech.edu",
         "Copyright Georgia Tech Research Corporation, all rights reserved: ask before redistributing.",
     ),
-    Credit(
-        "caida",
-        "CAIDA AS Relationships and AS Organizations datasets",
-        "https://catalog.caida.org",
-        "CAIDA Public Acceptable Use Agreement: no redistribution. Cite each dataset's name, dates and "
-        "catalogue URL, and report the publication to CAIDA.",
-    ),
     Credit("wikidata", "Wikidata", "https://www.wikidata.org", "CC0."),
     Credit(
         "keepiton",
@@ -48,6 +43,24 @@ CREDITS = (
     ),
     Credit("disguiser", "The Disguiser project", "https://github.com/e2ecensor", "GPL-2.0."),
 )
+CAIDA_DATASETS = {
+    "as-rel": ("AS Relationships (serial-1)", "as_relationships_serial_1"),
+    "as-rel2": ("AS Relationships (serial-2)", "as_relationships_serial_2"),
+    "as-org2info": ("AS to Organization Mappings", "as_organizations"),
+}
+"""By the word in a file's name: the dataset's name, and its page in CAIDA's catalogue."""
+CAIDA_TERMS = "CAIDA Public Acceptable Use Agreement: no redistribution. Report any publication to CAIDA."
+
+
+def _caida_credits(named: str) -> Iterator[Credit]:
+    """Its terms ask for each dataset by name, with its dates and its page."""
+    for word, (name, page) in CAIDA_DATASETS.items():
+        found = re.findall(rf"^caida/.*?(?:(\d{{4}})(\d\d)(\d\d)\W)?{word}(?![a-z0-9])", named, re.M)
+        if found:
+            days = sorted({"-".join(day) for day in found if all(day)})
+            dates = " to ".join(dict.fromkeys(days[:1] + days[-1:])) or "undated"
+            url = f"https://catalog.caida.org/dataset/{page}"
+            yield Credit("caida", f"The CAIDA {name} dataset, {dates}", url, CAIDA_TERMS)
 
 
 def credits_for(paths_or_sources: Iterable[str]) -> list[Credit]:
@@ -61,4 +74,5 @@ def credits_for(paths_or_sources: Iterable[str]) -> list[Credit]:
     named = "\n".join(paths_or_sources).lower()
     if "/simulated_" in named:
         return []
-    return [credit for credit in CREDITS if re.search(rf"(?<![a-z]){credit.source}(?![a-z])", named)]
+    credits = [credit for credit in CREDITS if re.search(rf"(?<![a-z]){credit.source}(?![a-z])", named)]
+    return [*credits, *_caida_credits(named)]
