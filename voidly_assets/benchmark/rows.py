@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from voidly_assets.evaluation.scorecard import clearly_above
+from voidly_assets.evaluation.scorecard import clearly_above, clearly_below
 from voidly_assets.models.baselines import SEES_THE_FUTURE
 from voidly_assets.models.declaration import Model
 from voidly_assets.settings.forecast import GateSettings
@@ -29,6 +29,9 @@ def _caveats(
     own: Figures, yesterday: Figures, changes: int, leak: str | None, gate: GateSettings
 ) -> list[str]:
     n, positives = own["n"], own["positives"]
+    better, worse = (
+        clearly(own, "brier_skill_vs_strongest", 0) for clearly in (clearly_above, clearly_below)
+    )
     applies = {
         f"It failed the leakage audit ({leak}), so these figures mean nothing.": leak is not None,
         f"An AUC of {own['auc']:.3f} more often means a standing state or a leak than foresight.": own["auc"]
@@ -40,9 +43,8 @@ def _caveats(
         <= (1 - STATIC_LABEL) * n,
         f"predict_yesterday (F1 {yesterday['f1']:.2f}) repeats a label that is not yet known on the day, so "
         "no real forecast could match it that way.": yesterday["f1"] > 0,
-        "It does not clearly beat the strongest baseline that is knowable on the day.": not clearly_above(
-            own, "brier_skill_vs_strongest", 0
-        ),
+        "It is clearly worse than the strongest baseline that is knowable on the day.": worse,
+        "It does not clearly beat the strongest baseline that is knowable on the day.": not (better or worse),
     }
     return [caveat for caveat, holds in applies.items() if holds]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from voidly_assets.evaluation.scorecard import Scorecard, clearly_above
+from voidly_assets.evaluation.scorecard import Scorecard, clearly_above, clearly_below
 from voidly_assets.models.declaration import Model
 
 LEAKS = "This model failed the leakage audit, so its scores say nothing about what it can tell."
@@ -49,11 +49,13 @@ def scope_sentence(model: Model, card: Scorecard, placebo: dict[str, Any] | None
     if min(overall["positives"], overall["n"] - overall["positives"]) < min_positives:
         return f"{opening} cannot be judged: {overall['positives']} of {overall['n']} test rows are positive."
     beats = "beats" if clearly_above(overall, skill, 0) else "does not clearly beat"
+    beats = "is clearly worse than" if clearly_below(overall, skill, 0) else beats
     clauses = [
-        f"{beats} the best trivial baseline (Brier skill {overall[skill]:+.2f})",
+        f"{beats} the best trivial baseline (Brier skill {overall[skill]:+z.2f})",
         _timing(overall, placebo),
     ]
     if onset["positives"] >= min_positives and onset["n"] < overall["n"]:
         better = "does better" if clearly_above(onset, skill, 0) else "does not clearly do better"
-        clauses.append(f"{better} than that baseline when the country is calm ({onset[skill]:+.2f})")
+        better = "does clearly worse" if clearly_below(onset, skill, 0) else better
+        clauses.append(f"{better} than that baseline when the country is calm ({onset[skill]:+z.2f})")
     return f"{opening} {', '.join(clauses[:-1])} and {clauses[-1]}."

@@ -35,6 +35,10 @@ def clearly_above(figures: Mapping[str, Any], metric: str, floor: float) -> bool
     return bool(figures.get(f"{metric}_interval", [floor])[0] > floor)
 
 
+def clearly_below(figures: Mapping[str, Any], metric: str, ceiling: float) -> bool:
+    return bool(figures.get(f"{metric}_interval", [ceiling])[-1] < ceiling)
+
+
 def label_dynamics(labels: pd.DataFrame) -> dict[str, float]:
     """How little the label moves from one row to the next, which is all that `predict_yesterday` knows."""
     pairs = labels[["y", "previous_y"]].dropna()

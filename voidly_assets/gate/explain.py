@@ -27,7 +27,7 @@ def markdown_table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
 
 
 def _number(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+    return "–" if value is None else f"{value:z.3f}"
 
 
 def headline(entry: Entry) -> str:
@@ -39,10 +39,15 @@ def headline(entry: Entry) -> str:
     )
 
 
+def binding_rules(entry: Entry) -> list[Entry]:
+    """The leakage audit binds under any policy."""
+    return [rule for rule in entry["rules"] if entry["policy"] in rule["policies"] or rule["id"] == "E"]
+
+
 def deciding_sentence(entry: Entry) -> str:
     """What decided it, from the rules that bound."""
     name, rival = entry["challenger"], entry["incumbent"] or "the floor"
-    binding = [rule for rule in entry["rules"] if entry["policy"] in rule["policies"] or rule["id"] == "E"]
+    binding = binding_rules(entry)
     if entry["promotes"]:
         passed = "; ".join(rule["passes_when"][0].lower() + rule["passes_when"][1:] for rule in binding)
         return f"{name} was promoted over {rival}, as it passed every binding rule: {passed}."
@@ -68,7 +73,7 @@ def rules_table(entry: Entry) -> str:
         (
             (
                 rule["id"],
-                "yes" if entry["policy"] in rule["policies"] or rule["id"] == "E" else "no",
+                "yes" if rule in binding_rules(entry) else "no",
                 RESULTS[rule["passed"]],
                 _number(rule["value"]),
                 "–" if rule["lower"] is None else f"{_number(rule['lower'])} to {_number(rule['upper'])}",

@@ -63,12 +63,15 @@ def _scope_step(catalog: Catalog) -> Step:
             leaks = audited(run, model)[0] is False
             sentence = scope_sentence(model, card, placebo, run.settings.gate.min_positives)
             cuts = card[model.headline]
+            tested = run.store.relation(PREDICTIONS, model.name).filter(f"protocol = '{model.headline}'")
             models[model.name] = {
+                "family": model.family,
                 "target": model.target.name,
                 "question": model.target.question,
                 "scope": LEAKS if leaks else sentence,
                 "leaks": leaks,
                 "protocol": model.headline,
+                "window": tested.aggregate("min(day), max(day)").fetchone(),
                 **{
                     cut: cuts.get(cut) for cut in ("all", "onset", "recovery", "hard", "transition", "alerts")
                 },
