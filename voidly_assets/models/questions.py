@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from voidly_assets.features.history import History, count_events
+from voidly_assets.features.history import History
 from voidly_assets.features.hourly import read_hours
 from voidly_assets.features.series import Series
-from voidly_assets.features.shutdowns import known_starts
 from voidly_assets.features.spikes import find_spikes
 from voidly_assets.features.windows import same_everywhere, trailing
-from voidly_assets.models import incident_labels
+from voidly_assets.models import incident_labels, shutdown_labels
 from voidly_assets.models.targets import Outcomes, Target, any_ahead
 
 HOURS_BETWEEN_FORECASTS = 3
@@ -20,16 +19,6 @@ def _spike(history: History) -> Outcomes:
     spikes = find_spikes(history)
     happened = spikes.happened
     return Outcomes(any_ahead(happened, 7), 7, happened, happened, outcome=any_ahead(spikes.excess, 7))
-
-
-def _shutdown_onset(history: History) -> Outcomes:
-    known = known_starts(history)
-    covered = same_everywhere(known.index.year.isin(history.covered_years), known) == 1
-    starts = count_events(history.shutdowns, "start_day", known).where(covered)
-    # A country joins on its first report: listing it sooner would reveal that one is coming.
-    listed = known.cumsum() > 0
-    wait = 7 + history.settings.targets.curated_lag_days
-    return Outcomes(starts.rolling(7).max().shift(-7), wait, 0 * known, starts, listed)
 
 
 def _series_blocked(series: Series, history: History) -> Outcomes:
@@ -109,5 +98,9 @@ SPIKE_7DAY = Target(
     defined_by=(*RATE, "targets.spike_min_rise", "targets.spike_deviations", "targets.spike_window_days"),
 )
 SHUTDOWN_ONSET_7DAY = Target(
-    "shutdown_onset_7day", "a listed shutdown starts in the next 7 days", 7, _shutdown_onset
+    "shutdown_onset_7day",
+    "a listed shutdown starts in the next 7 days",
+    7,
+    shutdown_labels.onset,
+    defined_by=("targets.curated_lag_days",),
 )

@@ -2,11 +2,13 @@
 
 from functools import cache
 
+import pandas as pd
+
 from voidly_assets.detection.detector import INCIDENT_TABLES, LEVEL_TABLES, Detector
 from voidly_assets.detection.score import score_detector
 from voidly_assets.gate.explain import markdown_table
 from voidly_assets.pipeline.step import Run, Step, Summary, step
-from voidly_assets.tables.evidence import COUNTRY_DAY, CURATED_COVERAGE
+from voidly_assets.tables.evidence import COUNTRY_DAY, HINDSIGHT_COVERAGE, HINDSIGHT_INCIDENTS
 from voidly_assets.tables.incidents import (
     ANOMALIES,
     BLOCKING_LEVELS,
@@ -65,13 +67,16 @@ def incidents(run: Run) -> Summary:
 
 @step(
     "evidence",
-    deps=["incidents", "country_day", "curated_incidents"],
+    deps=["incidents", "country_day", "hindsight_incidents"],
     settings=["watch", "detector"],
     tables=[DETECTOR_SCORE],
 )
 def detector_score(run: Run) -> Summary:
     """The detector against each curated shutdown list, beside what chance would give."""
-    found, coverage, days = map(run.store.read, (INCIDENTS, CURATED_COVERAGE, COUNTRY_DAY))
+    known, listed, coverage, days = map(
+        run.store.read, (INCIDENTS, HINDSIGHT_INCIDENTS, HINDSIGHT_COVERAGE, COUNTRY_DAY)
+    )
+    found = pd.concat([known[known["origin"] == DETECTED], listed], ignore_index=True)
     days = days[days["source"] == run.settings.watch.source]
     score = score_detector(found, days, coverage, run.as_of, run.settings.detector)
     run.store.write(DETECTOR_SCORE, score)
