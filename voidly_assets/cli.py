@@ -187,6 +187,16 @@ def run(
 
 @main.command()
 @data_option
+@click.option("--on", type=DAY, help="The briefing of this earlier day.")
+def brief(data: Path, on: datetime | None) -> None:
+    """Print the briefing as Markdown: what is new, what is blocked, the watchlist."""
+    from voidly_assets.publish.briefings import read_briefing
+
+    click.echo(read_briefing(_open(data).published, on and on.date()), nl=False)
+
+
+@main.command()
+@data_option
 def check(data: Path) -> None:
     """Verify the records and the raw files. Exits 0 only if they are whole."""
     from voidly_assets.pipeline.check import check as find_damage

@@ -12,27 +12,34 @@ from voidly_assets.publish import names
 from voidly_assets.publish.decisions import publish_entries
 from voidly_assets.publish.folder import remove_others, skill_document
 from voidly_assets.publish.forecasts import forecasts_document
+from voidly_assets.publish.situation import situation_document
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
-from voidly_assets.tables.uncertainty import FORECASTS
+from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 
 
 @step(
     "publish",
-    deps=["latest_predictions", "forecasts", "champions", "watched_countries"],
-    stored=["onset_skill", "asn_scores"],
-    records=[*LEDGER, FORECASTS],
+    deps=[
+        *("latest_predictions", "forecasts", "champions", "watched_countries", "watchlist"),
+        *("evidence", "country_day", "series_day", "blocking_levels", "incidents", "hindsight_incidents"),
+        *(f"raw_{folder}" for folder in FOLDERS),
+    ],
+    stored=["onset_skill", "asn_scores", "as_links"],
+    records=[*LEDGER, FORECASTS, OUTCOMES],
+    settings=["watch", "uncertainty"],
     outside=lambda run: len(list(run.store.published.glob(f"{names.DECISION_FOLDER}/*"))),
-    publishes=[names.FORECASTS, names.DECISIONS, names.NETWORKS],
+    publishes=[names.SITUATION, names.FORECASTS, names.DECISIONS, names.NETWORKS],
     kinds=["json"],
 )
 def api_documents(run: Run) -> Summary:
-    """What the API serves beyond the sidecars: forecasts by country, the ledger and the network scores."""
+    """What the API serves beyond the sidecars: the three answers, forecasts, ledger and networks."""
     store = run.store
     today = forecasts_document(store, skill_document(store.published))
     index = publish_entries(Ledger(store))
     publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
     publish(run, names.FORECASTS, today)
+    publish(run, names.SITUATION, situation_document(store, run.settings, today["models"]))
     remove_others(store.published / names.DECISION_FOLDER, {entry["decision_id"] for entry in index})
     for scores in store.files(ASN_SCORES):
         with replacing(store.published / names.NETWORKS) as partial:
@@ -42,25 +49,15 @@ def api_documents(run: Run) -> Summary:
 
 @step(
     "publish",
-    deps=[
-        *("api_documents", "uncertainty", "country_day", "blocking_levels", "incidents", "detector_score"),
-        *(f"raw_{folder}" for folder in FOLDERS),
-    ],
-    stored=[
-        "forecast_v2_sidecars",
-        "baseline_benchmark",
-        "onset_skill",
-        "asn_decision",
-        "asn_scores",
-        "as_links",
-    ],
+    deps=["api_documents", "uncertainty", "country_day", "series_day", "blocking_levels", "detector_score"],
+    stored=["forecast_v2_sidecars", "baseline_benchmark", "onset_skill", "asn_decision", "asn_scores"],
     records=[BENCHMARK_HISTORY],
     settings=["watch", "scoring", "uncertainty", "backtest", "asn"],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],
 )
 def report(run: Run) -> Summary:
-    """The static report: countries, models, decisions, the benchmark and the GNN. It opens from disk."""
+    """The briefing, a page for each country, the pages on the models, and their CSV. It opens from disk."""
     from voidly_assets.publish.report.site import write_report
 
     return Summary(markdown=write_report(run.store, run.settings))

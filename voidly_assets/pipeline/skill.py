@@ -71,7 +71,7 @@ def _scope_step(catalog: Catalog) -> Step:
                 "scope": LEAKS if leaks else sentence,
                 "leaks": leaks,
                 "protocol": model.headline,
-                "window": tested.aggregate("min(day), max(day)").fetchone(),
+                "window": tested.aggregate("min(day), max(day)").fetchall()[0],
                 **{
                     cut: cuts.get(cut) for cut in ("all", "onset", "recovery", "hard", "transition", "alerts")
                 },

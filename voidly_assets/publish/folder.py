@@ -1,6 +1,7 @@
 """Reading and tidying `published/`."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,25 @@ def records(rows: DuckDBPyRelation) -> list[Document]:
     return found
 
 
+def grouped(rows: Iterable[Document], key: str) -> defaultdict[str, list[Document]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[key]].append(row)
+    return groups
+
+
+def without(document: Document, *fields: str) -> Document:
+    return {field: value for field, value in document.items() if field not in fields}
+
+
 def read_if_published(path: Path) -> Document | None:
     return read_json(path) if path.exists() else None
 
 
 def remove_others(folder: Path, kept: Collection[str]) -> None:
-    """Call it last, once nothing links to what goes."""
+    """Call it last, once nothing links to what goes. `x-rules.csv` is kept with `x`."""
     for path in folder.glob("[!.]*.*"):
-        if path.stem not in kept:
+        if path.stem not in kept and path.stem.partition("-")[0] not in kept:
             path.unlink()
 
 

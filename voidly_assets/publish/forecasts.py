@@ -10,11 +10,14 @@ from voidly_assets.models.atlas import CLASSIFIER_V3_3, MULTI_HORIZON, TRAJECTOR
 from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.publish.folder import Document, records
+from voidly_assets.publish.trust import judged, track_records
 from voidly_assets.store import Store
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import LATEST_PREDICTIONS, TRAJECTORIES, WITHHELD_FORECASTS
 from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.uncertainty import FORECASTS
+
+LISTED = ("model", "target", "day", "p", "threshold", "answers")
 
 
 def _holder(model: str, skill: Document, forecasting: set[str], withheld: Mapping[str, str]) -> Document:
@@ -75,6 +78,11 @@ def _latest(store: Store) -> dict[str, dict[str, Document]]:
     return latest
 
 
+def _model(scored: Document, track_record: Document) -> Document:
+    described = {field: scored.get(field) for field in ("family", "question", "scope", "window")}
+    return described | judged(scored) | track_record
+
+
 def forecasts_document(store: Store, skill: Document) -> Document:
     """`skill` is the onset-skill sidecar."""
     latest = _latest(store)
@@ -101,10 +109,17 @@ def forecasts_document(store: Store, skill: Document) -> Document:
         }
 
     codes = watched.union(code for _, code in answers)
+    tracks = track_records(store)
     return {
         "seven_day_target": INCIDENT_7DAY.name,
         "champions": champions,
         "classifier": holder(CLASSIFIER_V3_3.name),
         "trajectory": [holder(model.name) for model in TRAJECTORY],
         "countries": {code: country(code) for code in sorted(codes)},
+        "models": {name: _model(skill["models"].get(name, {}), tracks[name]) for name in sorted(tracks)},
+        "forecasts": [
+            {"country": code} | {field: row[field] for field in LISTED}
+            for _, own in sorted(latest.items())
+            for code, row in sorted(own.items())
+        ],
     }

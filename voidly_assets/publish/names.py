@@ -7,12 +7,14 @@ BENCHMARK = "baseline_benchmark.json"
 GNN = "gnn_asn_reeval_v2.json"
 UNCERTAINTY = "per_day_uncertainty_v1.json"
 
+SITUATION = "situation.json"
 FORECASTS = "forecasts.json"
 NETWORKS = "asn_scores.parquet"
 DECISIONS = "decisions.json"
 DECISION_FOLDER = "decisions"
 REPORT = "report"
 FRONT_PAGE = f"{REPORT}/index.html"
+BRIEFINGS = f"{REPORT}/briefings"
 
 
 def decision_file(decision_id: str) -> str:

@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api.replies import OfCountry, Stamped, problems
-from voidly_assets.publish.api.shelf import CountryCode, Published, bad_filter, country_in, stamp, without
-from voidly_assets.publish.folder import Document
+from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.replies import problems
+from voidly_assets.publish.api.shelf import CountryCode, Published, bad_filter, country_in, stamp
+from voidly_assets.publish.folder import Document, without
 
 benchmark = APIRouter(prefix="/v1/atlas/baseline-benchmark", tags=["Benchmark"])
 uncertainty = APIRouter(prefix="/v1/atlas/uncertainty", tags=["Uncertainty"])
@@ -24,7 +25,7 @@ def _judged_lift(row: Document) -> float:
     return float("-inf") if lift is None else lift
 
 
-@benchmark.get("", response_model=Stamped)
+@benchmark.get("", response_model=fields.Benchmark)
 def baseline_benchmark(
     shelf: Published,
     family: Annotated[str | None, Query(description="Only this family; `/info` lists them")] = None,
@@ -48,7 +49,7 @@ def baseline_benchmark(
     return document | chosen | {"rows": rows, "count": len(rows)}
 
 
-@benchmark.get("/info", response_model=Stamped)
+@benchmark.get("/info", response_model=fields.BenchmarkInfo)
 def baseline_benchmark_info(shelf: Published) -> Document:
     """The method and the families, without the rows."""
     document = shelf.read(names.BENCHMARK)
@@ -56,7 +57,7 @@ def baseline_benchmark_info(shelf: Published) -> Document:
     return without(document, *GROUPS) | {"families": _families(document), "counts": counts}
 
 
-@uncertainty.get("/info", response_model=Stamped)
+@uncertainty.get("/info", response_model=fields.UncertaintyInfo)
 def uncertainty_info(shelf: Published) -> Document:
     """The weights, the intervals' coverage, and whether the score has predicted error."""
     return without(shelf.read(names.UNCERTAINTY), "countries", "most_uncertain")
@@ -72,7 +73,7 @@ def _ranked_by(model: str, document: Document) -> list[Document]:
     return [{"rank": rank} | row for rank, row in enumerate(rows, 1)]
 
 
-@uncertainty.get("/most-uncertain", response_model=Stamped)
+@uncertainty.get("/most-uncertain", response_model=fields.MostUncertain)
 def most_uncertain(
     shelf: Published,
     limit: Annotated[int, Query(ge=1, description="How many countries")] = 10,
@@ -87,7 +88,7 @@ def most_uncertain(
     return stamp(document) | {"model": name, "most_uncertain": ranked[:limit], "caveats": document["caveats"]}
 
 
-@uncertainty.get("/{cc}", response_model=OfCountry, responses=problems(404))
+@uncertainty.get("/{cc}", response_model=fields.Uncertainty, responses=problems(404))
 def country_uncertainty(cc: CountryCode, shelf: Published) -> Document:
     """One country's score and its five components, for each model and on average."""
     document, scored = shelf.read(names.UNCERTAINTY), shelf.read(names.ONSET_SKILL)["models"]

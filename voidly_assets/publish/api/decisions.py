@@ -5,20 +5,21 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Path
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api.replies import Stamped, problems
+from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.replies import problems
 from voidly_assets.publish.api.shelf import Published
 from voidly_assets.publish.folder import Document
 
 router = APIRouter(prefix="/v1/decisions", tags=["Decisions"])
 
 
-@router.get("", response_model=Stamped)
+@router.get("", response_model=fields.Decisions)
 def decisions(shelf: Published) -> Document:
     """Every decision and rollback, newest day first, and the champions that follow from them."""
     return shelf.read(names.DECISIONS)
 
 
-@router.get("/{id}", response_model=Stamped, responses=problems(404))
+@router.get("/{id}", response_model=fields.Decision, responses=problems(404))
 def decision(
     id: Annotated[str, Path(description="A `decision_id`, or a start that only one has")], shelf: Published
 ) -> Document:

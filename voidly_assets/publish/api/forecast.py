@@ -2,13 +2,27 @@
 
 from datetime import UTC, datetime
 from statistics import fmean
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query, Response
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api.replies import Classified, SevenDays, Stamped, problems
-from voidly_assets.publish.api.shelf import CountryCode, Published, country_in, stamp, without
-from voidly_assets.publish.folder import Document
+from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.replies import Classified, SevenDays, problems
+from voidly_assets.publish.api.shelf import (
+    CountryCode,
+    CountryFilter,
+    Format,
+    Published,
+    bad_filter,
+    country_filter,
+    country_in,
+    listing,
+    stamp,
+)
+from voidly_assets.publish.folder import Document, without
+from voidly_assets.publish.report.datasets import forecast_rows
+from voidly_assets.publish.trust import forecasts_like
 
 router = APIRouter(prefix="/v1", tags=["Forecasts"])
 WEEK = 7
@@ -25,6 +39,7 @@ def _predicted(today: Document, country: Document, forecast: Document | None, ho
         "country_name": country["country_name"],
         "model_version": forecast["model"],
         **without(forecast, "model"),
+        "track_record": forecasts_like(today["models"][forecast["model"]], forecast["p"]),
     }
 
 
@@ -84,7 +99,29 @@ def classifier_score(cc: CountryCode, shelf: Published) -> Document:
     return without(reply, "p") | {"score": reply["p"], "alert": reply["p"] >= reply["threshold"]}
 
 
-@router.get("/forecast/model/info", response_model=Stamped)
+@router.get("/forecasts", response_model=fields.Forecasts, responses=problems(csv=True))
+def forecasts(
+    shelf: Published,
+    country: CountryFilter = None,
+    family: Annotated[str | None, Query(description="Only this family, such as `per_domain`")] = None,
+    model: Annotated[str | None, Query(description="Only this model")] = None,
+    target: Annotated[str | None, Query(description="Only this target")] = None,
+    format: Format = "json",
+) -> Document | Response:
+    """Today's forecasts by every scored model: by site, app, method, region, hour and the rest."""
+    today = shelf.read(names.FORECASTS)
+    rows = forecast_rows(today)
+    wanted = {"family": family, "model": model, "target": target}
+    known = {name: sorted({row[name] for row in rows} - {None}) for name in wanted}
+    for name, value in wanted.items():
+        if value is not None and value not in known[name]:
+            raise bad_filter(name, value, f"no such forecast today; choose from {', '.join(known[name])}")
+    wanted["country"] = country_filter(country)
+    rows = [row for row in rows if all(value in (None, row[name]) for name, value in wanted.items())]
+    return listing(stamp(today) | {"families": known["family"]}, "forecasts", rows, format)
+
+
+@router.get("/forecast/model/info", response_model=fields.ModelInfo)
 def model_info(shelf: Published) -> Document:
     """The 7-day champion. `metrics` are forward ones; `shuffled_leaky` only measures a leak."""
     today, skill = shelf.read(names.FORECASTS), shelf.read(names.ONSET_SKILL)
@@ -98,13 +135,13 @@ def model_info(shelf: Published) -> Document:
         "model_version": champion["model"],
         "evaluated_as_of": skill["as_of"],
         "metrics": scored.get("all"),
-        **{field: scored.get(field) for field in ("protocol", "onset", "alerts", "placebo")},
+        **{field: scored.get(field) for field in ("protocol", "window", "onset", "alerts", "placebo")},
         "shuffled_leaky": scored.get("shuffled"),
         "champions": today["champions"],
     }
 
 
-@router.get("/forecast/v2-momentum/info", response_model=Stamped)
+@router.get("/forecast/v2-momentum/info", response_model=fields.Momentum)
 def v2_momentum_info(shelf: Published) -> Document:
     """Forecast v2 against v1: the summary, the `gate`, and both models' `onset_skill`."""
     summary, skill = shelf.read(names.MOMENTUM_SUMMARY), shelf.read(names.ONSET_SKILL)
@@ -115,7 +152,7 @@ def v2_momentum_info(shelf: Published) -> Document:
     }
 
 
-@router.get("/forecast/onset-skill", response_model=Stamped)
+@router.get("/forecast/onset-skill", response_model=fields.OnsetSkill)
 def onset_skill(shelf: Published) -> Document:
     """What each model can tell: overall, on calm days, within a country, and against the placebo."""
     return shelf.read(names.ONSET_SKILL)

@@ -6,7 +6,8 @@ from duckdb import DuckDBPyRelation
 from fastapi import APIRouter, HTTPException, Path, Query
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api.replies import Stamped, problems
+from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.replies import problems
 from voidly_assets.publish.api.shelf import Published, Shelf, stamp
 from voidly_assets.publish.folder import Document
 from voidly_assets.store import connect
@@ -30,14 +31,14 @@ def _standing(sidecar: Document) -> Document:
     }
 
 
-@router.get("/info", response_model=Stamped)
+@router.get("/info", response_model=fields.NetworksInfo)
 def asn_gnn_info(shelf: Published) -> Document:
     """The whole re-evaluation: both protocols, the rivals, the null distributions and each fold's scores."""
     sidecar = shelf.read(names.GNN)
     return _standing(sidecar) | sidecar
 
 
-@router.get("/coverage", response_model=Stamped)
+@router.get("/coverage", response_model=fields.Networks)
 def asn_gnn_coverage(
     shelf: Published,
     limit: Annotated[int | None, Query(ge=1, le=LAST_ASN, description="How many; by default, all")] = None,
@@ -49,11 +50,11 @@ def asn_gnn_coverage(
     return standing | {"total": len(scores), "asns": rows}
 
 
-@router.get("/{asn}", response_model=Stamped, responses=problems(404))
+@router.get("/{asn}", response_model=fields.Network, responses=problems(404))
 def asn_gnn_score(
     asn: Annotated[
         str,
-        Path(pattern=r"^([Aa][Ss])?[0-9]{1,10}$", description="With or without `AS`", examples=["AS44244"]),
+        Path(pattern=r"^([Aa][Ss])?[0-9]{1,10}$", description="A scored network, with or without `AS`"),
     ],
     shelf: Published,
 ) -> Document:

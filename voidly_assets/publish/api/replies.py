@@ -29,6 +29,7 @@ class Predicted(OfCountry):
     model_version: str = Field(description="The model's name")
     scope: str = Field(description="What the model can and cannot tell. Quote it with the number")
     day: date = Field(description="The day on which the forecast was made")
+    track_record: dict[str, Any] = Field(description="How often past forecasts like this one came true")
     threshold: float = Field(description="The probability at which the model alerts")
 
 
@@ -49,6 +50,8 @@ class Classified(Predicted):
     alert: bool = Field(description="The score reaches the country's threshold")
 
 
-def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def problems(*statuses: int, csv: bool = False) -> dict[int | str, dict[str, Any]]:
+    """A path's replies other than its JSON."""
     causes = {404: "Not found; `detail` names the cause", 503: "Nothing is published yet"}
-    return {status: {"model": Problem, "description": causes[status]} for status in statuses}
+    others = {status: {"model": Problem, "description": causes[status]} for status in statuses}
+    return {**others, **({200: {"content": {"text/csv": {}}}} if csv else {})}

@@ -2,13 +2,14 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
 
 from voidly_assets.countries import country_code, country_name
 from voidly_assets.files import read_json
+from voidly_assets.publish.downloads import as_csv
 from voidly_assets.publish.folder import Document
 
 STAMP = ("as_of", "simulated", "credits")
@@ -40,15 +41,30 @@ class Shelf:
 
 
 Published = Annotated[Shelf, Depends()]
-CountryCode = Annotated[str, InPath(description="ISO 3166 alpha-2 code, in either case", examples=["IR"])]
+CountryCode = Annotated[str, InPath(description="ISO 3166 alpha-2 code in either case, or a usual name")]
+CountryFilter = Annotated[str | None, Query(description="Only this country, by its code or a usual name")]
+Format = Annotated[Literal["json", "csv"], Query(description="`csv` gives the list alone, for a spreadsheet")]
 
 
 def stamp(document: Document) -> Document:
     return {field: document[field] for field in STAMP}
 
 
-def without(document: Document, *fields: str) -> Document:
-    return {field: value for field, value in document.items() if field not in fields}
+def listing(document: Document, name: str, rows: list[Document], format: str) -> Document | Response:
+    """`document` with `rows` under `name`, or the rows alone as CSV."""
+    if format == "json":
+        return document | {name: rows}
+    attachment = f'attachment; filename="{name}-{document["as_of"]}.csv"'
+    return Response(
+        as_csv(rows, document), media_type="text/csv", headers={"Content-Disposition": attachment}
+    )
+
+
+def country_filter(text: str | None) -> str | None:
+    try:
+        return None if text is None else country_code(text)
+    except ValueError as error:
+        raise bad_filter("country", str(text), str(error)) from None
 
 
 def country_in(document: Document, text: str) -> Document:

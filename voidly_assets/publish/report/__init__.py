@@ -1,1 +1,1 @@
-"""The static report. A page is one file, with no script and no request."""
+"""The static report. A page is one file, which is whole without its script and makes no request."""

@@ -4,16 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from voidly_assets.countries import country_name
 from voidly_assets.publish.report.plots import Estimate, Record, forest
-from voidly_assets.publish.report.words import (
-    chance,
-    compact,
-    number,
-    percent,
-    plain_name,
-    signed,
-    with_interval,
-)
+from voidly_assets.publish.report.words import chance, number, percent, signed, with_interval
 
 SKILL, SKILL_SCALE, AUC_SCALE, CHANCE_AUC = "brier_skill_vs_", (-1, 1), (0, 1), 0.5
 FORWARD_SKILL = "Forward Brier skill over the strongest baseline"
@@ -44,7 +37,8 @@ def shuffled_and_forward(cards: Mapping[str, Record]) -> Markup:
     rows = []
     for model, card in cards.items():
         rows.append(_estimate(model, card["rolling"]["all"], "auc"))
-        rows.append(_estimate("the same, shuffled (leaks)", card["shuffled"]["all"], "auc", kind="leaky"))
+        if "shuffled" in card:
+            rows.append(_estimate("the same, shuffled (leaks)", card["shuffled"]["all"], "auc", kind="leaky"))
     return forest("Forward and shuffled AUC", rows, AUC_SCALE, CHANCE_AUC)
 
 
@@ -79,31 +73,8 @@ def gnn_and_rivals(figures: Record) -> Markup:
     return forest("AUC of the GNN and its rivals", [_estimate("GNN", figures, "auc"), *rows], AUC_SCALE, 0.5)
 
 
-def drivers(found: Sequence[Record]) -> Markup:
-    reach = float(f"{1.2 * max(abs(driver['effect']) for driver in found):.2g}")
-    rows = [
-        Estimate(
-            f"{driver['feature']} = {compact(driver['value'])}",
-            driver["effect"],
-            (0, driver["effect"]),
-            number(driver["effect"], "+.3f"),
-        )
-        for driver in found
-    ]
-    return forest("The features that moved this forecast most", rows, (-reach, reach), 0)
-
-
-def components(doubt: Record) -> Markup:
-    """`doubt` is a country's entry in the uncertainty sidecar."""
-    rows = [
-        Estimate(plain_name(name) + " (input missing)" * (name in doubt["missing"]), v, (0, v), number(v))
-        for name, v in doubt["components"].items()
-    ]
-    return forest("The five components of the uncertainty score", rows, (0, 1))
-
-
-def ranking(ranked: Sequence[tuple[Record, Record]]) -> Markup:
-    rows = [Estimate(c["country_name"], f["p"], (0, f["p"]), chance(f["p"])) for c, f in ranked]
+def ranking(forecasts: Sequence[Record]) -> Markup:
+    rows = [Estimate(country_name(f["country"]), f["p"], (0, f["p"]), chance(f["p"])) for f in forecasts]
     return forest("Countries by forecast", rows, (0, 1))
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
 from voidly_assets.publish.report.canvas import Canvas, Range
@@ -40,11 +39,11 @@ def _percent_ticks(top: float) -> list[tuple[float, str]]:
     return [(top * i / 4, f"{25 * top * i:g}%") for i in range(5)]
 
 
-def _day(day: str) -> int:
+def ordinal(day: str) -> int:
     return date.fromisoformat(day).toordinal()
 
 
-def _month_ticks(first: int, last: int) -> list[tuple[float, str]]:
+def month_ticks(first: int, last: int) -> list[tuple[float, str]]:
     start, end = date.fromordinal(first), date.fromordinal(last)
     months = range(start.year * 12 + start.month - (start.day == 1), end.year * 12 + end.month)
     if len(months) < 2:
@@ -91,29 +90,29 @@ def forest(label: str, estimates: Sequence[Estimate], scale: Range, mark: float 
 
 
 def rates(
-    days: pd.DataFrame, incidents: Sequence[Record], as_of: str, most_days: int | None = None
+    days: Sequence[Record], incidents: Sequence[Record], as_of: str, most_days: int | None = None
 ) -> Markup:
-    """`days` has a `rate` by `ordinal` day. A day without one is a gap, never a zero."""
-    last = _day(as_of)
-    first = min(int(days["ordinal"].min()), last - 1) if most_days is None else last - most_days
-    rate = days.set_index("ordinal")["rate"].reindex(range(first, last + 1))
-    known = rate.dropna()
-    top = _round_top(known.tolist())
+    """`days` have a `rate`, oldest first. A day without one is a gap, never a zero."""
+    last = ordinal(as_of)
+    first = min(ordinal(days[0]["day"]), last - 1) if most_days is None else last - most_days
+    known = {day: row["rate"] for row in days if (day := ordinal(row["day"])) >= first}
+    every, top = range(first, last + 1), _round_top(known.values())
     canvas = Canvas("Share of measurements that looked blocked, by day", (first, last), (0, top), 190)
     for incident in incidents:
-        start = _day(incident["start_day"])
-        span = (start - 0.5, _day(incident["end_day"] or incident["start_day"]) + 0.5)
+        start = ordinal(incident["start_day"])
+        span = (start - 0.5, ordinal(incident["end_day"] or incident["start_day"]) + 0.5)
         if span[1] > first:
             detected = incident["origin"] == DETECTED
             canvas.box(
                 span, (0, top) if detected else (0.96 * top, top), "detected" if detected else "listed"
             )
     canvas.y_axis(_percent_ticks(top))
-    canvas.x_axis(_month_ticks(first, last))
-    if len(known) < len(rate) / 2:  # Mostly gaps: a line would be specks.
-        canvas.points(known.index.tolist(), known.tolist())
+    canvas.x_axis(month_ticks(first, last))
+    if len(known) < len(every) / 2:  # Mostly gaps: a line would be specks.
+        canvas.points(known, known.values())
     else:
-        canvas.line(rate.index.tolist(), rate.tolist(), "line thin" if len(rate) > 200 else "line")
+        shares = [known.get(day, math.nan) for day in every]
+        canvas.line(every, shares, "line thin" if len(every) > 200 else "line")
     return canvas.svg()
 
 
@@ -158,7 +157,7 @@ def null_distribution(null: Record, observed: float) -> Markup:
 
 def history(weeks: Sequence[Record]) -> Markup:
     """Brier skill by benchmark day."""
-    days = [_day(week["as_of"]) for week in weeks]
+    days = [ordinal(week["as_of"]) for week in weeks]
     known = [
         (day, week)
         for day, week in zip(days, weeks, strict=True)
@@ -168,7 +167,7 @@ def history(weeks: Sequence[Record]) -> Markup:
     reach, span = _round_top([widest]), (days[0] - 1, days[-1] + 1)
     canvas = Canvas("Brier skill in each benchmark", span, (-reach, reach), 90)
     canvas.y_axis([(-reach, f"−{reach:g}"), (0, "0"), (reach, f"+{reach:g}")])
-    canvas.x_axis(_month_ticks(days[0], days[-1]))
+    canvas.x_axis(month_ticks(days[0], days[-1]))
     canvas.band([day for day, _ in known], *([week[end] for _, week in known] for end in ("lower", "upper")))
     skill = [math.nan if week["brier_skill"] is None else week["brier_skill"] for week in weeks]
     canvas.line(days, skill)

@@ -1,14 +1,17 @@
 """The templates, and what they may call."""
 
 import base64
+import hashlib
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from voidly_assets.files import file_hash, json_hash
-from voidly_assets.gate.explain import COMPARISONS
-from voidly_assets.publish.report import figures, plots, words
+from voidly_assets.gate.explain import COMPARISONS, binding_rules, deciding_sentence
+from voidly_assets.publish import folder, trust
+from voidly_assets.publish.report import briefing, datasets, drivers, figures, plots, topics, words
 
 HERE = Path(__file__).parent
 
@@ -24,7 +27,19 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= words.FILTERS
-    environment.globals |= {"plots": plots, "figures": figures, "COMPARISONS": COMPARISONS}
+    script = (HERE / "templates" / "page.js").read_text(encoding="utf-8")
+    environment.globals |= {
+        **{"plots": plots, "figures": figures, "topics": topics, "datasets": datasets, "trust": trust},
+        **{"say": briefing, "pushes": drivers.pushes, "grouped": folder.grouped, "without": folder.without},
+        **{
+            "COMPARISONS": COMPARISONS,
+            "binding_rules": binding_rules,
+            "deciding_sentence": deciding_sentence,
+        },
+        # A page may run this script and no other.
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
     return environment
 
 

@@ -1,111 +1,102 @@
-"""Writing the report's pages."""
+"""Writing the report."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from voidly_assets.files import read_json, write_text
 from voidly_assets.publish import names
-from voidly_assets.publish.folder import Document, read_if_published, records, remove_others, skill_document
-from voidly_assets.publish.report import figures, plots
-from voidly_assets.publish.report.rendering import design_version, markdown_image, render
+from voidly_assets.publish.briefings import KEPT, briefing_days
+from voidly_assets.publish.folder import (
+    Document,
+    grouped,
+    read_if_published,
+    records,
+    remove_others,
+    skill_document,
+)
+from voidly_assets.publish.report import datasets, figures, plots
+from voidly_assets.publish.report.briefing import Briefing, as_markdown
+from voidly_assets.publish.report.pages import Pages
+from voidly_assets.publish.report.rendering import design_version, markdown_image
+from voidly_assets.publish.report.topics import weekly_topics
 from voidly_assets.settings import Settings
 from voidly_assets.store import Store
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
-from voidly_assets.tables.evidence import COUNTRY_DAY, REJECTED_FILES
-from voidly_assets.tables.incidents import ANOMALIES, BLOCKING_LEVELS, DETECTED, DETECTOR_SCORE, INCIDENTS
+from voidly_assets.tables.evidence import COUNTRY_DAY
+from voidly_assets.tables.incidents import DETECTOR_SCORE
 
 TOP_NETWORKS, TOP_COUNTRIES = 25, 10
-
-
-def _grouped(rows: Iterable[Document], key: str) -> dict[str, list[Document]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[key]].append(row)
-    return groups
-
-
-def _rankings(today: Document) -> dict[str, list[tuple[Document, Document]]]:
-    """For each target whose champion forecasts, the countries with their forecasts, highest first."""
-    pairs = defaultdict(list)
-    for country in today["countries"].values():
-        for target, forecast in country["champions"].items():
-            pairs[target].append((country, forecast))
-    return {
-        target: sorted(pairs[target], key=lambda pair: -pair[1]["p"])
-        for target in today["champions"]
-        if target in pairs
-    }
-
-
-def _rates(store: Store, first_source: str) -> dict[str, dict[str, pd.DataFrame]]:
-    """By country and source."""
-    days = store.relation(COUNTRY_DAY).filter("rate IS NOT NULL")
-    rows = days.project("*, day - DATE '0001-01-01' + 1 AS ordinal").order("source, day").df()
-    found: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
-    groups = sorted(rows.groupby(["country", "source"]), key=lambda group: group[0][1] != first_source)
-    for (country, source), own in groups:
-        found[country][source] = own
-    return found
-
-
-def _write_decision_pages(published: Path, index: Sequence[Document], credits: list[Document]) -> None:
-    """A page opens with a mark of all that it depends on, so that an unchanged one is left alone."""
-    for listed in index:
-        path = published / names.REPORT / "decisions" / f"{listed['decision_id']}.html"
-        mark = f"<!-- {design_version()[:16]} {listed['previous'] or 'first'} -->\n"
-        if path.exists():
-            with path.open(encoding="utf-8") as page:
-                if page.readline() == mark:
-                    continue
-        entry = read_json(published / names.decision_file(listed["decision_id"]))
-        stamp = entry | {"credits": entry["credits"] or credits}
-        write_text(path, mark + render("decision.html", root="../", stamp=stamp, entry=entry))
+PAGES = (
+    *("countries", "incidents", "watchlist", "briefings", "evidence"),
+    *("decisions", "models", "benchmark", "uncertainty", "networks", "index"),
+)
 
 
 def _context(store: Store, settings: Settings) -> Document:
     published = store.published
-    today = read_json(published / names.FORECASTS)
-    uncertainty = read_if_published(published / names.UNCERTAINTY)
-    incidents = records(store.relation(INCIDENTS).order("start_day DESC, origin, kind, evidence, end_day"))
-    levels = store.relation(BLOCKING_LEVELS).filter(f"day = '{today['as_of']}'")
+    today, situation = read_json(published / names.FORECASTS), read_json(published / names.SITUATION)
     networks = store.relation(ASN_SCORES).filter("basis <> 'unmeasured'").order("score DESC, asn")
     return {
-        "root": "",
-        "stamp": today,
+        "stamp": situation,
+        "situation": situation,
+        "briefing": Briefing(situation),
         "today": today,
+        "forecasts": datasets.forecast_rows(today),
         "settings": settings,
-        "rankings": _rankings(today),
+        "has_feed": not store.is_trial,
+        "days": sorted({situation["as_of"], *briefing_days(published)}, reverse=True)[:KEPT],
         "decisions": read_json(published / names.DECISIONS)["decisions"],
         "skill": skill_document(published),
         "benchmark": read_if_published(published / names.BENCHMARK),
         "gnn": read_if_published(published / names.GNN),
-        "uncertainty": uncertainty,
-        "doubts": uncertainty["countries"] if uncertainty else {},
-        "incidents": _grouped(incidents, "country"),
-        "open_incidents": {
-            i["country"]: i for i in incidents if i["origin"] == DETECTED and not i["closed_at"]
-        },
-        "anomalies": _grouped(records(store.relation(ANOMALIES).order("start_day DESC")), "country"),
-        "levels": {row["country"]: row for row in records(levels.order("score DESC, country"))},
-        "weeks": _grouped(records(store.relation(BENCHMARK_HISTORY).order("as_of")), "model"),
+        "uncertainty": read_if_published(published / names.UNCERTAINTY),
+        "history": records(store.relation(BENCHMARK_HISTORY).order("as_of, model")),
         "networks": records(networks.limit(TOP_NETWORKS)),
         "detector": records(store.relation(DETECTOR_SCORE)),
-        "rejected": records(store.relation(REJECTED_FILES).order("path, line")),
     }
+
+
+def _write_decisions(pages: Pages, published: Path) -> None:
+    """A page opens with a mark of all that it depends on, so that an unchanged one is left alone."""
+    for listed in pages.context["decisions"]:
+        page = f"decisions/{listed['decision_id']}.html"
+        mark = f"<!-- {design_version()[:16]} {listed['previous'] or 'first'} -->\n"
+        if (pages.folder / page).exists():
+            with (pages.folder / page).open(encoding="utf-8") as written:
+                if written.readline() == mark:
+                    continue
+        entry = read_json(published / names.decision_file(listed["decision_id"]))
+        stamp = entry | {"credits": entry["credits"] or pages.context["stamp"]["credits"]}
+        pages.write(page, "decision.html", mark, stamp=stamp, entry=entry)
+
+
+def _write_countries(pages: Pages, store: Store) -> None:
+    context = pages.context
+    situation, first_source = context["situation"], context["settings"].watch.source
+    days = store.relation(COUNTRY_DAY).filter("rate IS NOT NULL").order("day")
+    rates = days.project("country, source, day::VARCHAR AS day, measured, blocked, rate").to_arrow_table()
+    by_country = {
+        "rates": grouped(sorted(rates.to_pylist(), key=lambda day: day["source"] != first_source), "country"),
+        "weeks": weekly_topics(store, situation["as_of"]),
+        "incidents": grouped(situation["incidents"], "country"),
+        "own_forecasts": grouped(context["forecasts"], "country"),
+        "watched": grouped(situation["watchlist"], "country"),
+    }
+    for code, country in situation["countries"].items():
+        own = {name: rows[code] for name, rows in by_country.items()}
+        pages.write(f"countries/{code}.html", "country.html", country=country, **own)
 
 
 def _key_plots(context: Document) -> dict[str, str]:
     """As Markdown."""
     today, gnn, shown = context["today"], context["gnn"], {}
     image = partial(markdown_image, simulated=today["simulated"])
-    for target, ranked in list(context["rankings"].items())[:1]:
-        picture = image(f"Highest forecasts of {target}", figures.ranking(ranked[:TOP_COUNTRIES]))
-        shown["forecast"] = f"{picture}\n\n{today['champions'][target]['scope']}"
+    target = today["seven_day_target"]
+    if answers := [row for row in context["forecasts"] if row["answers"] and row["target"] == target]:
+        highest = sorted(answers, key=lambda row: -row["p"])[:TOP_COUNTRIES]
+        picture = image(f"Highest forecasts of {target}", figures.ranking(highest))
+        shown["forecast"] = f"{picture}\n\n{highest[0]['scope']}"
     models = context["skill"]["models"]
     if gated := {name: model for name, model in models.items() if model["shuffled"] and not model["leaks"]}:
         shown["skill"] = image(figures.FORWARD_SKILL, figures.forward_skill(gated))
@@ -116,15 +107,16 @@ def _key_plots(context: Document) -> dict[str, str]:
 
 
 def write_report(store: Store, settings: Settings) -> dict[str, str]:
-    """Returns the key plots. A page is written before any that links to it, and removed after."""
+    """Returns the key plots. A page is written before any that lists it, and removed after."""
     folder, context = store.published / names.REPORT, _context(store, settings)
-    countries, rates = context["today"]["countries"], _rates(store, settings.watch.source)
-    _write_decision_pages(store.published, context["decisions"], context["today"]["credits"])
-    for code, country in countries.items():
-        own = {"root": "../", "country": country, "rates": rates[code]}
-        write_text(folder / "countries" / f"{code}.html", render("country.html", **context | own))
-    for page in ("decisions.html", "models.html", "benchmark.html", "networks.html", "index.html"):
-        write_text(folder / page, render(page, **context))
-    remove_others(folder / "countries", countries)
+    pages, as_of = Pages(folder, context), context["stamp"]["as_of"]
+    _write_decisions(pages, store.published)
+    _write_countries(pages, store)
+    pages.write(f"briefings/{as_of}.html", "index.html", past=True)
+    write_text(store.published / names.BRIEFINGS / f"{as_of}.md", as_markdown(context["briefing"]))
+    for page in PAGES:
+        pages.write(f"{page}.html", f"{page}.html", past=False)
     remove_others(folder / "decisions", {entry["decision_id"] for entry in context["decisions"]})
+    remove_others(folder / "data", pages.downloads)
+    remove_others(store.published / names.BRIEFINGS, set(context["days"]))
     return _key_plots(context)

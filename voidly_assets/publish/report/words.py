@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from voidly_assets.countries import country_name
+from voidly_assets.detection.topics import capitalized, in_words
 
 UNDEFINED = "–"
 PLAIN_NAMES = {
@@ -21,12 +22,16 @@ PLAIN_NAMES = {
     "insufficient_data": "Too little data",
     "rollback": "Restored by rollback",
     "ooni": "OONI",
+    "keepiton": "Access Now's #KeepItOn",
     "censored_planet": "Censored Planet",
 }
 
 
 def number(value: float | None, style: str = ".2f") -> str:
-    return UNDEFINED if value is None else format(value, style).replace("-", "−")
+    if value is None:
+        return UNDEFINED
+    # What rounds to zero has no sign.
+    return re.sub(r"^[-+](?=[0.]+%?$)", "", format(value, style)).replace("-", "−")
 
 
 def signed(value: float | None) -> str:
@@ -42,10 +47,6 @@ def chance(p: float) -> str:
     return "<1%" if p < 0.01 else ">99%" if p > 0.99 else percent(p)
 
 
-def compact(value: float | None) -> str:
-    return number(value, ",.0f" if value and abs(value) >= 100 else ".3g")
-
-
 def with_interval(figures: Mapping[str, Any], metric: str, style: str = ".2f") -> str:
     interval = figures.get(f"{metric}_interval")
     return number(figures.get(metric), style) + (f" ({between(interval, style)})" if interval else "")
@@ -58,6 +59,18 @@ def between(interval: list[float | None] | None, style: str = ".2f") -> str:
 def long_day(day: str) -> str:
     parsed = date.fromisoformat(day[:10])
     return f"{parsed.day} {parsed:%b %Y}".replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def span(first: str, last: str | None) -> str:
+    return long_day(first) if last in (None, first) else f"{long_day(first)} to {long_day(str(last))}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def sentence(words: str) -> str:
+    return capitalized(words).removesuffix(".") + "." if words else ""
 
 
 def plain_name(name: str) -> str:
@@ -76,7 +89,18 @@ def breakable(name: str) -> Markup:
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
-        *(number, signed, percent, chance, compact, with_interval, between),
-        *(long_day, plain_name, backticks, breakable, country_name),
+        *(number, signed, percent, chance, with_interval, between),
+        *(
+            long_day,
+            span,
+            counted,
+            sentence,
+            capitalized,
+            in_words,
+            plain_name,
+            backticks,
+            breakable,
+            country_name,
+        ),
     )
 }

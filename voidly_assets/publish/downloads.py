@@ -1,0 +1,41 @@
+"""Rows as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def _cell(value: Any) -> Any:
+    """A leading quote keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    runs = isinstance(value, str) and (value[:1] in ("\t", "\r") or value.lstrip().startswith(FORMULA_STARTS))
+    return f"'{value}" if runs else value
+
+
+def _columns(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from _columns(value, f"{prefix}{name}.")
+        elif isinstance(value, list | tuple) and name.endswith(("interval", "window")):
+            yield from zip((f"{prefix}{name}.from", f"{prefix}{name}.to"), value, strict=True)
+        elif isinstance(value, list | tuple):
+            yield prefix + name, " | ".join(map(str, value))
+        else:
+            yield prefix + name, value
+
+
+def as_csv(rows: Iterable[Mapping[str, Any]], stamp: Mapping[str, Any]) -> str:
+    """A file travels without its page, so each row says its day and whether it is simulated."""
+    flat = [dict(_columns(row)) for row in rows]
+    label = {"as_of": stamp["as_of"], "simulated": stamp["simulated"]}
+    header = list({name: None for row in (*flat, label) for name in row})
+    text = io.StringIO()
+    out = csv.writer(text)
+    out.writerow(map(_cell, header))
+    out.writerows([_cell(row.get(name, label.get(name))) for name in header] for row in flat)
+    # Without the byte order mark, Excel garbles names such as Türkiye.
+    return "\N{BYTE ORDER MARK}" + text.getvalue()
