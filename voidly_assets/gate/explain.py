@@ -63,7 +63,8 @@ def deciding_sentence(entry: Entry) -> str:
     figures = _number(rule["value"]) + (
         "" if rule["lower"] is None else f", from {_number(rule['lower'])} to {_number(rule['upper'])}"
     )
-    found = rule["detail"] if rule["id"] == "E" else figures
+    worse = rule["on"] == "lower" and rule["upper"] is not None and rule["upper"] < 0
+    found = rule["detail"] if rule["id"] == "E" else f"it is clearly worse: {figures}" if worse else figures
     return f"{name} was not promoted, as it failed rule {rule['id']}, “{rule['passes_when']}” ({found})."
 
 

@@ -27,7 +27,7 @@ from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
     ],
     stored=["onset_skill", "asn_scores", "as_links"],
     records=[*LEDGER, FORECASTS, OUTCOMES],
-    settings=["watch", "uncertainty"],
+    settings=["watch", "scoring", "uncertainty"],
     outside=lambda run: len(list(run.store.published.glob(f"{names.DECISION_FOLDER}/*"))),
     publishes=[names.SITUATION, names.FORECASTS, names.DECISIONS, names.NETWORKS],
     kinds=["json"],
@@ -35,7 +35,7 @@ from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 def api_documents(run: Run) -> Summary:
     """What the API serves beyond the sidecars: the three answers, forecasts, ledger and networks."""
     store = run.store
-    today = forecasts_document(store, skill_document(store.published))
+    today = forecasts_document(store, skill_document(store.published), run.settings.gate.few_positives)
     index = publish_entries(Ledger(store))
     publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
     publish(run, names.FORECASTS, today)

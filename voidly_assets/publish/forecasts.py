@@ -78,13 +78,13 @@ def _latest(store: Store) -> dict[str, dict[str, Document]]:
     return latest
 
 
-def _model(scored: Document, track_record: Document) -> Document:
+def _model(scored: Document, track_record: Document, few: int) -> Document:
     described = {field: scored.get(field) for field in ("family", "question", "scope", "window")}
-    return described | judged(scored) | track_record
+    return described | judged(scored, few) | track_record
 
 
-def forecasts_document(store: Store, skill: Document) -> Document:
-    """`skill` is the onset-skill sidecar."""
+def forecasts_document(store: Store, skill: Document, few: int) -> Document:
+    """`skill` is the onset-skill sidecar. A model tested on `few` positives is not judged."""
     latest = _latest(store)
     withheld = dict(store.relation(WITHHELD_FORECASTS).fetchall())
     holder = partial(_holder, skill=skill, forecasting=set(latest), withheld=withheld)
@@ -116,7 +116,7 @@ def forecasts_document(store: Store, skill: Document) -> Document:
         "classifier": holder(CLASSIFIER_V3_3.name),
         "trajectory": [holder(model.name) for model in TRAJECTORY],
         "countries": {code: country(code) for code in sorted(codes)},
-        "models": {name: _model(skill["models"].get(name, {}), tracks[name]) for name in sorted(tracks)},
+        "models": {name: _model(skill["models"].get(name, {}), tracks[name], few) for name in sorted(tracks)},
         "forecasts": [
             {"country": code} | {field: row[field] for field in LISTED}
             for _, own in sorted(latest.items())

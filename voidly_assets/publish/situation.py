@@ -5,7 +5,7 @@ import re
 from voidly_assets.countries import country_codes, country_name, usual_names
 from voidly_assets.detection.levels import STALE_DAYS
 from voidly_assets.detection.listed import listed_incidents
-from voidly_assets.detection.topics import FILTERED, SENSITIVE
+from voidly_assets.detection.topics import CIRCUMVENTION, FILTERED, SENSITIVE, source_name
 from voidly_assets.evidence.readers import COUNT_FOLDERS
 from voidly_assets.files import plain
 from voidly_assets.publish.folder import Document, grouped, records, without
@@ -30,7 +30,8 @@ from voidly_assets.tables.incidents import (
 )
 from voidly_assets.tables.watchlist import WATCHLIST
 
-TOPIC_ORDER = {name: place for place, name in enumerate(SENSITIVE | FILTERED)}
+TOPIC_ORDER = {name: place for place, name in enumerate((*SENSITIVE, *CIRCUMVENTION, *FILTERED))}
+"""Single sites and apps come before all these."""
 
 
 def _set_aside(store: Store) -> list[Document]:
@@ -69,13 +70,13 @@ def _incidents(store: Store, as_of: str) -> list[Document]:
     return sorted(rows, key=lambda row: (row["start_day"], row["incident_id"]), reverse=True)
 
 
-def _why_unknown(last_measured: str | None, recent_tests: int, lost: list[str]) -> str:
+def _why_unknown(source: str, last_measured: str | None, recent_tests: int, lost: list[str]) -> str:
     if lost:
         return f"Its measurements are missing or incomplete: {', '.join(lost)} could not be read."
     if last_measured is None:
-        return "There are no measurements from this country."
+        return f"This report has no {source_name(source)} measurements from here."
     if not recent_tests:
-        return f"Nothing has been measured here since {long_day(last_measured)}."
+        return f"This report has no {source_name(source)} measurements from here after {long_day(last_measured)}."
     return "Too few tests were run here, on too few days or topics, to say what is blocked."
 
 
@@ -100,7 +101,7 @@ def _countries(store: Store, as_of: str, source: str, set_aside: list[Document])
             "country_name": country_name(code),
             "other_names": usual_names(code)[1:],
             **{name: level.get(name) for name in ("level", "score", "what", "since")},
-            "why_unknown": _why_unknown(seen["last"], seen["tests"], lost) if unknown else None,
+            "why_unknown": _why_unknown(source, seen["last"], seen["tests"], lost) if unknown else None,
             "last_measured": seen["last"],
             "recent_tests": seen["tests"],
             "recent_tests_by_topic": dict(sorted((row["name"], row["tests"]) for row in tested[code])),

@@ -28,20 +28,22 @@ BETTER, UNCLEAR, WORSE, UNJUDGED = (
 )
 
 
-def against_baseline(interval: Sequence[float | None] | None, leaks: bool = False) -> str:
-    """From the interval of a Brier skill."""
+def against_baseline(interval: Sequence[float | None] | None, figures: Document, few: int) -> str:
+    """From the interval of a Brier skill. With `few` rows of either outcome, resampling proves nothing."""
     lower, upper = interval or (None, None)
-    if leaks or lower is None or upper is None:
+    if lower is None or upper is None or min(figures["positives"], figures["n"] - figures["positives"]) < few:
         return UNJUDGED
+    if round(lower, 2) == round(upper, 2) == 0:
+        return UNCLEAR
     return BETTER if lower > 0 else WORSE if upper < 0 else UNCLEAR
 
 
-def judged(scored: Document) -> Document:
+def judged(scored: Document, few: int) -> Document:
     """`scored` is a model's entry in the onset-skill sidecar."""
     figures, placebo = scored.get("all") or {}, scored.get("placebo") or {}
-    interval = figures.get("brier_skill_vs_strongest_interval")
+    interval = None if scored.get("leaks") else figures.get("brier_skill_vs_strongest_interval")
     return {
-        "against_baseline": against_baseline(interval, scored.get("leaks", False)),
+        "against_baseline": against_baseline(interval, figures, few),
         "timing_skill": bool(placebo.get("timing_skill")),
     }
 

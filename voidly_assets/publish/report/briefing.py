@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from voidly_assets.detection.topics import SENSITIVE, capitalized, in_words
+from voidly_assets.detection.topics import capitalized, in_words
 from voidly_assets.models.baselines import is_baseline
 from voidly_assets.publish.folder import Document
 from voidly_assets.publish.report.words import chance, counted, long_day, plain_name, sentence, span
@@ -64,7 +64,7 @@ class Briefing:
             return "No country is measured well enough to say what is blocked."
         return (
             f"{counted(len(self.measured), 'country is', 'countries are')} measured well enough to say, and "
-            f"blocking can be named in {len(self.blocking)}. The rest are unknown, which does not mean open."
+            f"blocking can be named in {len(self.blocking)}. Elsewhere it is unknown, which does not mean open."
         )
 
     @property
@@ -89,7 +89,9 @@ class Briefing:
 
     @property
     def watchlist_top(self) -> list[Document]:
-        return self.watchlist[:TOP]
+        """Countries with equal chances are all in it or all out, so that the alphabet names nobody."""
+        rows = self.watchlist
+        return [row for row in rows[:TOP] if not rows[TOP:] or row["p"] > rows[TOP]["p"]]
 
     @property
     def _shared_reasons(self) -> list[str]:
@@ -102,8 +104,12 @@ class Briefing:
             return [
                 "There is no watchlist: it takes a list of past shutdowns that is long enough to test on."
             ]
-        model = self.situation["watchlist_model"]
-        return [*trust_notes(rows[0]["model"], model), *map(sentence, self._shared_reasons)]
+        name, model = rows[0]["model"], self.situation["watchlist_model"]
+        aside = (
+            ["Elections, exams and anniversaries are noted, but do not move it."] if is_baseline(name) else []
+        )
+        first, *rest = trust_notes(name, model)
+        return [first, *aside, *rest, *map(sentence, self._shared_reasons)]
 
 
 def trust_notes(name: str, model: Document) -> list[str]:
@@ -120,20 +126,21 @@ def trust_notes(name: str, model: Document) -> list[str]:
 
 
 def blocked_in_short(country: Document, most: int = 5) -> str:
-    """Apps and sites first, then the topics of speech that are blocked most."""
-    blocks = sorted(
-        country["blocks"],
-        key=lambda b: (b["dimension"] == "category" and b["name"] not in SENSITIVE, -b["share"]),
-    )
-    return capitalized(in_words([b["topic"] for b in blocks], most)) if blocks else "No topic can be named"
+    blocked = [block["topic"] for block in country["blocks"]]
+    return capitalized(in_words(blocked, most)) if blocked else "No topic can be named"
+
+
+def unlike_names(country: Document) -> list[str]:
+    """The other names that a search of the page for its short one would not suggest."""
+    return [name for name in country["other_names"] if country["country_name"] not in name][:2]
 
 
 def when(incident: Document) -> str:
     if incident["open"]:
         return f"since {long_day(incident['start_day'])}"
     if incident["origin"] != DETECTED and not incident["end_day"]:
-        status = incident["status"]
-        ending = f"“{status}” when listed" if status else "end not listed"
+        ongoing = (incident["status"] or "").lower() == "ongoing"
+        ending = "ongoing when listed" if ongoing else "end not listed"
         return f"from {long_day(incident['start_day'])}, {ending}"
     return span(incident["start_day"], incident["end_day"])
 

@@ -42,12 +42,12 @@ def one_answer_each(rows: Iterable[Document], champions: Document) -> list[Docum
     return sorted(answers.values(), key=lambda row: (not row["answers"], row["target"]))
 
 
-def benchmark_rows(benchmark: Document, skill: Document) -> list[Document]:
+def benchmark_rows(benchmark: Document, skill: Document, few: int) -> list[Document]:
     """Clear winners first and clear losers last, each by its skill."""
     rows = []
     for row in benchmark["rows"]:
         lift, leaks = row["lift_vs_strongest_knowable"], skill["models"].get(row["model_id"], {}).get("leaks")
-        verdict = against_baseline(lift["brier_skill_interval"], bool(leaks))
+        verdict = against_baseline(None if leaks else lift["brier_skill_interval"], row["model_metrics"], few)
         rows.append(without(row, "baseline_metrics") | {"leaks": bool(leaks), "against_baseline": verdict})
     order = (BETTER, UNCLEAR, WORSE, UNJUDGED)
     return sorted(

@@ -25,12 +25,12 @@ COLUMNS = {
     "ANON": "VPNs",
     "LGBT": "LGBTQ+",
     "REL": "Religion",
-    "PORN": "Pornography",
+    "PORN": "Porn",
     "GMB": "Gambling",
 }
 SHADES = (0.1, 0.25, 0.5, 0.75)
 """The shares at which a cell turns darker."""
-FEWEST_TESTS = 30
+FEWEST_TESTS, FEWEST_IN_A_WEEK = 100, 30
 WEEKS, ROW_HEIGHT = 52, 20
 
 
@@ -43,6 +43,11 @@ def cells(country: Document) -> list[Document]:
     shares = {b["name"]: b["share"] for b in country["blocks"] if b["dimension"] == "category"}
     tests = country["recent_tests_by_topic"]
     return [{"share": shares.get(name), "tested": tests.get(name, 0) >= FEWEST_TESTS} for name in COLUMNS]
+
+
+def heated(countries: Sequence[Document]) -> list[Document]:
+    """Those whose row would not be empty."""
+    return [c for c in countries if any(block["name"] in COLUMNS for block in c["blocks"])]
 
 
 def other_blocks(country: Document) -> list[str]:
@@ -76,7 +81,7 @@ def weekly_topics(store: Store, as_of: str) -> dict[str, list[Document]]:
 
 def timeline(weeks: Sequence[Document], incidents: Sequence[Document], as_of: str) -> Markup:
     """A row for each topic, under one for incidents. Empty if no week has tests enough."""
-    topics = grouped((week for week in weeks if week["tests"] >= FEWEST_TESTS), "topic")
+    topics = grouped((week for week in weeks if week["tests"] >= FEWEST_IN_A_WEEK), "topic")
     if not topics:
         return Markup()
     first, last = ordinal(min(week["week_from"] for week in weeks)), ordinal(as_of) + 1

@@ -21,6 +21,7 @@ for (const search of document.querySelectorAll("[data-searches]")) {
 const collator = new Intl.Collator("en", { numeric: true });
 for (const table of document.querySelectorAll("table.sorts")) {
   const headings = [...table.tHead.rows[0].cells], body = table.tBodies[0];
+  if (body.rows.length < 2) continue;
   headings.forEach((heading, column) => {
     const key = (row) => row.cells[column].dataset.key ?? row.cells[column].textContent.trim();
     const isBlank = (row) => ["", "–"].includes(key(row));
