@@ -102,6 +102,7 @@ def forecasts_document(store: Store, skill: Document, few: int) -> Document:
         return {
             "country": code,
             "country_name": country_name(code),
+            "watched": code in watched,
             "champions": {target: answers[target, code] for target in champions if (target, code) in answers},
             "horizons": [latest[model.name][code] for model in MULTI_HORIZON if code in latest[model.name]],
             "classifier": latest[CLASSIFIER_V3_3.name].get(code),

@@ -76,7 +76,7 @@ def _why_unknown(source: str, last_measured: str | None, recent_tests: int, lost
     if last_measured is None:
         return f"This report has no {source_name(source)} measurements from here."
     if not recent_tests:
-        return f"This report has no {source_name(source)} measurements from here after {long_day(last_measured)}."
+        return f"This report has no {source_name(source)} measurements after {long_day(last_measured)}."
     return "Too few tests were run here, on too few days or topics, to say what is blocked."
 
 

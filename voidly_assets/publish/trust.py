@@ -29,13 +29,15 @@ BETTER, UNCLEAR, WORSE, UNJUDGED = (
 
 
 def against_baseline(interval: Sequence[float | None] | None, figures: Document, few: int) -> str:
-    """From the interval of a Brier skill. With `few` rows of either outcome, resampling proves nothing."""
+    """From the interval of a Brier skill. With `few` rows of either outcome, a win proves nothing."""
     lower, upper = interval or (None, None)
-    if lower is None or upper is None or min(figures["positives"], figures["n"] - figures["positives"]) < few:
+    if lower is None or upper is None:
         return UNJUDGED
-    if round(lower, 2) == round(upper, 2) == 0:
-        return UNCLEAR
-    return BETTER if lower > 0 else WORSE if upper < 0 else UNCLEAR
+    if upper < 0 and round(lower, 2):
+        return WORSE
+    if min(figures["positives"], figures["n"] - figures["positives"]) < few:
+        return UNJUDGED
+    return BETTER if lower > 0 and round(upper, 2) else UNCLEAR
 
 
 def judged(scored: Document, few: int) -> Document:
@@ -110,7 +112,7 @@ def forecasts_like(model: Document, p: float) -> Document:
     band = next((band for band in model["bands"] if band["band"] == name), None)
     alike, true = (band["forecasts"], band["came_true"]) if band else (0, 0)
     if band is None or alike < FEWEST_ALIKE:
-        said = f"Too few past forecasts like this one ({name}) have a known outcome to say: {alike}."
+        said = f"Too few past forecasts of {name} have a known outcome to check this one ({alike})."
     else:
         said = (
             f"Of {alike:,} past forecasts like this one, {true:,} came true ({_in_100(true / alike)}). "

@@ -11,10 +11,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from voidly_assets.pipeline.publish import republish
 from voidly_assets.store import Store
 from voidly_assets.tables.incidents import INCIDENTS
-from voidly_assets_tests.publish.reading import report
+from voidly_assets_tests.publish.reading import publish_again, report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
@@ -31,9 +30,9 @@ def browser():
 
 
 @contextmanager
-def watched_tab(browser, inside):
+def watched_tab(browser, inside, **options):
     """Fails on any console message or error, and on a request to an address not under `inside`."""
-    tab, faults = browser.new_page(viewport={"width": PHONE, "height": 700}), []
+    tab, faults = browser.new_page(viewport={"width": PHONE, "height": 700}, **options), []
     for event in ("console", "pageerror"):
         tab.on(event, faults.append)
     tab.on("request", lambda request: request.url.startswith(inside) or faults.append(request.url))
@@ -47,35 +46,75 @@ def heading(tab):
     return tab.inner_text("h1")
 
 
-def test_a_reader_walks_from_the_overview_to_a_country_and_a_decision(browser, demo_copy):
+def column(table, number):
+    return table.locator(f"tbody tr > :nth-child({number})").all_inner_texts()
+
+
+def test_a_reader_finds_a_country_by_any_name_and_walks_to_a_decision(browser, demo_copy):
     store, day = Store(demo_copy, demo_copy), pd.Timestamp("2025-12-30")
-    known = {"country": "NA", "start_day": day, "end_day": day, "known_at": day, "grade": "likely"}
+    known = {"country": "TR", "start_day": day, "end_day": day, "known_at": day, "grade": "likely"}
     planted = [
-        known | {"origin": "detected", "kind": "blocking", "what": f"domain {MARKUP}"},
-        known | {"origin": MARKUP, "kind": "report", "what": f"Title {MARKUP}"},
+        known | {"incident_id": "a", "origin": "detected", "kind": "blocking", "what": f"domain {MARKUP}"},
+        known | {"incident_id": "b", "origin": "list", "kind": "report", "what": f"Title {MARKUP}"},
     ]
     store.write(INCIDENTS, pd.concat([store.read(INCIDENTS), pd.DataFrame(planted)]))
-    republish(demo_copy)
+    publish_again(demo_copy)
     folder = report(demo_copy).as_uri()
     with watched_tab(browser, folder) as tab:
-        tab.goto(f"{folder}/index.html")
-        assert "What is blocked" in heading(tab)
-        tab.get_by_role("link", name="Namibia").first.click()
-        assert heading(tab) == "Namibia"
-        assert all(
-            f"{start} {MARKUP}" in tab.inner_text("main") for start in ("domain", "Title", "Listed by")
-        )
-        assert tab.locator("img, script").count() == 0
-        assert tab.get_by_role("img", name="looked blocked").first.bounding_box()["width"] > PHONE / 2
-        tab.click("nav >> text=Decisions")
-        assert "believe" in heading(tab)
+        for typed, name in {
+            "ivory": "Côte d'Ivoire",
+            "niger": "Niger",
+            "UK": "United Kingdom",
+            "Turkey": "Türkiye",
+        }.items():
+            tab.goto(f"{folder}/index.html")
+            assert "Internet censorship" in heading(tab)
+            tab.get_by_role("searchbox").fill(typed)
+            with tab.expect_navigation():
+                tab.keyboard.press("Enter")
+            assert heading(tab) == name
+        assert all(f"{start} {MARKUP}" in tab.inner_text("main") for start in ("domain", "Title"))
+        assert tab.locator("img, main script").count() == 0
+        for name in (
+            "Countries",
+            "Incidents",
+            "Watchlist",
+            "Methods",
+            "Models",
+            "Benchmark",
+            "Uncertainty",
+            "Networks",
+            "Decisions",
+        ):
+            tab.click(f"nav >> text={name}")
+            assert heading(tab)
         tab.get_by_role("link", name="onset_v1", exact=True).click()
-        assert heading(tab) == "onset_v1 against country_base_rate"
+        assert heading(tab) == "onset_v1 against baseline_onset_7day"
         for marked in ("predict_yesterday (sees the future)", "shuffled (leaks)"):
             assert tab.get_by_text(marked).first.is_visible()
-        for name, words in {"Models": "can tell", "Benchmark": "baselines", "Networks": "AS graph"}.items():
-            tab.click(f"nav >> text={name}")
-            assert words in heading(tab)
+        tab.goto(f"{folder}/countries/IR.html")
+        assert heading(tab) == "Iran"
+        assert tab.get_by_role("img", name="by topic").bounding_box()["width"] > PHONE / 2
+
+
+def test_tables_sort_either_way_with_the_undefined_last(browser, demo):
+    with watched_tab(browser, report(demo).as_uri()) as tab:
+        tab.goto((report(demo) / "benchmark.html").as_uri())
+        for descending in (True, False):
+            tab.get_by_role("button", name="AUC").click()
+            shown = column(tab.locator("table"), 4)
+            known = sorted((auc for auc in shown if auc != "–"), key=float, reverse=descending)
+            assert shown[: len(known)] == known != []
+
+
+def test_without_its_script_the_first_screen_still_names_countries_and_nothing_is_dead(browser, demo):
+    with watched_tab(browser, report(demo).as_uri(), java_script_enabled=False) as tab:
+        tab.goto((report(demo) / "index.html").as_uri())
+        assert tab.locator(".started a").first.bounding_box()["y"] < 300
+        assert tab.locator("input:visible, button").count() == 0
+        tab.click("nav >> text=Countries")
+        assert tab.locator("tbody tr:visible").count() == 250
+        assert "Turkey" in tab.inner_text("main")
 
 
 @pytest.fixture
@@ -92,11 +131,12 @@ def served(demo):
 def test_the_served_report_and_api_docs_ask_no_other_host(browser, served):
     with watched_tab(browser, served) as tab:
         tab.goto(served)
-        assert "What is blocked" in heading(tab)
+        assert "Internet censorship" in heading(tab)
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="Download as CSV").first.click()
+        assert "topic,share" in download.value.path().read_text(encoding="utf-8")
         tab.goto(f"{served}/docs")
         assert heading(tab) == "Voidly assets API"
         assert tab.locator("section").count() == len(
             tab.request.get(f"{served}/openapi.json").json()["paths"]
         )
-        example = tab.get_by_role("link", name="Try IR").first.get_attribute("href")
-        assert tab.request.get(f"{served}/{example}").json()["country_name"] == "Iran"

@@ -1,10 +1,9 @@
-from datetime import date
+from datetime import date, timedelta
 from xml.etree import ElementTree
 
-import pandas as pd
 import pytest
 
-from voidly_assets.publish.report import plots, words
+from voidly_assets.publish.report import plots, topics, words
 
 AS_OF = date(2025, 3, 31)
 
@@ -14,7 +13,7 @@ def marks(svg, tag):
 
 
 def rates_on(days_ago):
-    return pd.DataFrame({"ordinal": [AS_OF.toordinal() - ago for ago in days_ago], "rate": 0.5})
+    return [{"day": str(AS_OF - timedelta(ago)), "rate": 0.5} for ago in days_ago]
 
 
 def test_an_unmeasured_day_is_a_gap_not_a_zero():
@@ -44,3 +43,20 @@ def test_markup_in_a_label_stays_text():
 
 def test_no_forecast_reads_as_impossible_or_certain():
     assert [words.chance(p) for p in (0, 0.004, 0.07, 0.996, 1)] == ["<1%", "<1%", "7%", ">99%", ">99%"]
+
+
+def test_what_rounds_to_zero_has_no_sign():
+    assert [words.signed(value) for value in (-0.001, 0.001, -0.01, None)] == ["0.00", "0.00", "−0.01", "–"]
+
+
+def test_the_timeline_joins_like_weeks_and_leaves_thin_ones_blank():
+    counts = {"03-04": (100, 0), "03-11": (100, 5), "03-18": (5, 5), "03-25": (100, 0)}
+    weeks = [
+        {"topic": "News", "week_from": f"2025-{day}", "tests": tests, "looked_blocked": blocked}
+        for day, (tests, blocked) in counts.items()
+    ]
+    boxes = marks(topics.timeline(weeks, [], str(AS_OF)), "rect")
+    assert [(box.get("class"), box.get("x"), box.get("width")) for box in boxes] == [
+        ("shade0", "0.00%", "50.00%"),
+        ("shade0", "75.00%", "25.00%"),
+    ]

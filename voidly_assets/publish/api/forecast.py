@@ -31,7 +31,9 @@ CONFIDENCE = "1 less the uncertainty score: a rule of thumb, not the chance that
 
 def _predicted(today: Document, country: Document, forecast: Document | None, holder: Document) -> Document:
     if forecast is None:
-        cause = holder["no_forecast"] or f"{holder['model']} does not cover it"
+        unwatched = f"{country['country_name']} ({country['country']}) is not among the watched countries"
+        uncovered = f"{holder['model']} does not cover it" if country["watched"] else unwatched
+        cause = holder["no_forecast"] or uncovered
         raise HTTPException(404, f"there is no forecast for {country['country']}: {cause}")
     return {
         **stamp(today),

@@ -64,7 +64,7 @@ class Briefing:
             return "No country is measured well enough to say what is blocked."
         return (
             f"{counted(len(self.measured), 'country is', 'countries are')} measured well enough to say, and "
-            f"blocking can be named in {len(self.blocking)}. Elsewhere it is unknown, which does not mean open."
+            f"blocking can be named in {len(self.blocking)}. Elsewhere it is unknown, not open."
         )
 
     @property
@@ -115,11 +115,11 @@ class Briefing:
 def trust_notes(name: str, model: Document) -> list[str]:
     """`model` is an entry of the forecasts document."""
     if is_baseline(name):
-        said = ["This is each country's usual rate, as no model has earned its place."]
+        said = ["This goes by past rates alone, as no model has earned its place."]
     elif model["against_baseline"] == BETTER:
-        said = ["In tests it did better than going by each country's past alone."]
+        said = ["In tests it did clearly better than past rates alone."]
     else:
-        said = [f"Against going by each country's past alone, in tests: {model['against_baseline']}."]
+        said = [f"Against past rates alone, in its latest tests: {model['against_baseline']}."]
     if not model["timing_skill"]:
         said.append("It says where, and has not been shown to tell when.")
     return said + ([model["warnings"]["sentence"]] if model["warnings"] else [])

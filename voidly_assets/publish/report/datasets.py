@@ -30,6 +30,11 @@ def forecast_rows(today: Document) -> list[Document]:
     ]
 
 
+def is_fit_to_show(model: Document) -> bool:
+    """A model that faces no gate reaches a country's page only if tests could have shown it to be bad."""
+    return model["against_baseline"] in (BETTER, UNCLEAR)
+
+
 def one_answer_each(rows: Iterable[Document], champions: Document) -> list[Document]:
     """A country's forecasts beyond its two main ones: never a second figure for the same question."""
     answers: dict[str, Document] = {}
@@ -37,7 +42,7 @@ def one_answer_each(rows: Iterable[Document], champions: Document) -> list[Docum
         target = row["target"]
         # The regional models ask the 7-day question again, and the trajectory has a plot of its own.
         shown = target.startswith((INCIDENT_7DAY.name, SHUTDOWN_ONSET_7DAY.name, "state_"))
-        if not shown and (row["answers"] or target not in champions):
+        if not shown and (row["answers"] or (target not in champions and is_fit_to_show(row))):
             answers.setdefault(target, row)
     return sorted(answers.values(), key=lambda row: (not row["answers"], row["target"]))
 

@@ -12,7 +12,7 @@ SUBJECTS = {
     r"anniversary": "what happened at this time in past years",
     r"^(neighbour|region|similar|leader|contagion|world)_": "what is happening in other countries",
     r"shutdown": "the record of listed shutdowns",
-    r"^(in_incident|incident_(open|showed|days_open|age))": "whether an incident is under way",
+    r"^(calm|in_incident|incident_(open|showed|days_open|age))": "whether an incident is under way",
     r"incident|^pace|^risk_tier": "the record of past incidents",
     r"^standing": "how much is already blocked",
     r"^tool_": "tests of apps and of tools that get round blocks",

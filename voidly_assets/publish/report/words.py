@@ -8,9 +8,15 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from voidly_assets.countries import country_name
-from voidly_assets.detection.topics import capitalized, in_words
+from voidly_assets.detection.topics import capitalized, in_words, topic
 
 UNDEFINED = "–"
+METHODS = {
+    "dns": "false DNS answers",
+    "tcp_ip": "refused connections",
+    "http_failure": "broken web requests",
+    "http_diff": "substitute pages",
+}
 PLAIN_NAMES = {
     "conformal_interval_width": "Width of the interval",
     "data_age_factor": "Age of the evidence",
@@ -71,6 +77,18 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def sentence(words: str) -> str:
     return capitalized(words).removesuffix(".") + "." if words else ""
+
+
+def asked(question: str) -> str:
+    """A target's question, without the codes of sites, apps and methods."""
+
+    def named(found: re.Match[str]) -> str:
+        kind, name = found.groups()
+        if kind == "method":
+            return f"blocking by {METHODS.get(name, name)}"
+        return topic(("test" if kind == "platform" else kind, name))
+
+    return capitalized(re.sub(r"^the (domain|platform|method) (\S+)", named, question))
 
 
 def plain_name(name: str) -> str:
