@@ -66,7 +66,8 @@ def track_records(store: Store) -> dict[str, Document]:
             count(DISTINCT country) AS countries, count_if(kind = 'live')::INT AS live,
             min(day) AS first_day, max(day) AS last_day
         FROM settled GROUP BY ALL ORDER BY ALL""")
-    by_model, found = grouped(records(bands), "model"), {}
+    by_model = grouped(records(bands), "model")
+    found: dict[str, Document] = {}
     models = session.sql("SELECT model, target, bool_or(answers) FROM latest_predictions GROUP BY ALL")
     for model, target, answers in models.fetchall():
         own = [band | {"band": BANDS[band["band"]]} for band in by_model[model]]

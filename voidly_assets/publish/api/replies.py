@@ -53,5 +53,5 @@ class Classified(Predicted):
 def problems(*statuses: int, csv: bool = False) -> dict[int | str, dict[str, Any]]:
     """A path's replies other than its JSON."""
     causes = {404: "Not found; `detail` names the cause", 503: "Nothing is published yet"}
-    others = {status: {"model": Problem, "description": causes[status]} for status in statuses}
-    return {**others, **({200: {"content": {"text/csv": {}}}} if csv else {})}
+    replies: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}} if csv else {}
+    return replies | {status: {"model": Problem, "description": causes[status]} for status in statuses}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
@@ -20,7 +21,7 @@ class Pages:
     context: Document
     downloads: set[str] = field(default_factory=set)
 
-    def write(self, page: str, template: str, mark: str = "", **own: object) -> None:
+    def write(self, page: str, template: str, mark: str = "", /, **own: Any) -> None:
         context = self.context | {"root": "../" * page.count("/")} | own
 
         def csv(name: str, rows: Iterable[Document] | None = None, label: str = "Download as CSV") -> Markup:

@@ -113,6 +113,7 @@ FILTERS: dict[str, Callable[..., str]] = {
             span,
             counted,
             sentence,
+            asked,
             capitalized,
             in_words,
             plain_name,
