@@ -63,8 +63,9 @@ class Briefing:
         if not self.measured:
             return "No country is measured well enough to say what is blocked."
         return (
-            f"{counted(len(self.measured), 'country is', 'countries are')} measured well enough to say, and "
-            f"blocking can be named in {len(self.blocking)}. Elsewhere it is unknown, not open."
+            f"Blocking can be named in {len(self.blocking)} of the "
+            f"{counted(len(self.measured), 'country', 'countries')} with enough measurements; others may "
+            "block unseen. A topic is named even if only some of its sites are blocked."
         )
 
     @property

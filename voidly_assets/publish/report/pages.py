@@ -22,7 +22,7 @@ class Pages:
     downloads: set[str] = field(default_factory=set)
 
     def write(self, page: str, template: str, mark: str = "", /, **own: Any) -> None:
-        context = self.context | {"root": "../" * page.count("/")} | own
+        context: Document = self.context | {"root": "../" * page.count("/")} | own
 
         def csv(name: str, rows: Iterable[Document] | None = None, label: str = "Download as CSV") -> Markup:
             """The first call with a name writes its file. `decisions/` keeps its own, which seldom change."""

@@ -35,7 +35,7 @@ WEEKS, ROW_HEIGHT = 52, 20
 
 
 def shade(share: float) -> int:
-    return bisect_right(SHADES, share)
+    return bisect_right(SHADES, round(share, 2))
 
 
 def cells(country: Document) -> list[Document]:

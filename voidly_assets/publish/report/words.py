@@ -107,19 +107,7 @@ def breakable(name: str) -> Markup:
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (
-        *(number, signed, percent, chance, with_interval, between),
-        *(
-            long_day,
-            span,
-            counted,
-            sentence,
-            asked,
-            capitalized,
-            in_words,
-            plain_name,
-            backticks,
-            breakable,
-            country_name,
-        ),
+        *(number, signed, percent, chance, with_interval, between, long_day, span, counted),
+        *(sentence, asked, capitalized, in_words, plain_name, backticks, breakable, country_name),
     )
 }
