@@ -8,9 +8,11 @@ from pathlib import Path
 from voidly_assets.errors import InputError
 from voidly_assets.models.catalog import Catalog, load_catalog
 from voidly_assets.pipeline import (
+    alerts,
     asn,
     audit,
     benchmark,
+    compare,
     evidence,
     features,
     gate,
@@ -38,6 +40,7 @@ def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
     """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
     stages = (live, evidence, incidents, asn, momentum, watchlist, publish)
     declared = [step for stage in stages for step in stage.STEPS]
+    declared += [*alerts.STEPS, *compare.steps(catalog)]
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)
     by_name: dict[str, Step] = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 
-from voidly_assets.publish.api import atlas, decisions, forecast, networks, pages, situation
+from voidly_assets.publish.api import atlas, decisions, forecast, health, networks, pages, situation
 from voidly_assets.publish.api.replies import problems
 
 
@@ -22,6 +22,6 @@ def create_app(published: Path) -> FastAPI:
     app.state.published = published
     app.add_middleware(GZipMiddleware, compresslevel=1)
     answers = (situation.router, forecast.router, atlas.benchmark, networks.router, atlas.uncertainty)
-    for router in (*answers, decisions.router, pages.router):
+    for router in (*answers, decisions.router, health.router, pages.router):
         app.include_router(router)
     return app
