@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from fastapi import APIRouter
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
 from voidly_assets.publish import names
@@ -43,6 +43,6 @@ def health(shelf: Published) -> JSONResponse:
 
 
 @router.get(f"/{names.FEED}", include_in_schema=False)
-def feed(shelf: Published) -> FileResponse:
+def feed(shelf: Published) -> Response:
     """The newest alerts, as an Atom feed."""
-    return FileResponse(shelf.path(names.FEED), media_type="application/atom+xml")
+    return Response(shelf.path(names.FEED).read_bytes(), media_type="application/atom+xml")
