@@ -10,12 +10,14 @@ UNCERTAINTY = "per_day_uncertainty_v1.json"
 FEED = "feed.xml"
 FRESHNESS = "freshness.json"
 
+SITUATION = "situation.json"
 FORECASTS = "forecasts.json"
 NETWORKS = "asn_scores.parquet"
 DECISIONS = "decisions.json"
 DECISION_FOLDER = "decisions"
 REPORT = "report"
 FRONT_PAGE = f"{REPORT}/index.html"
+BRIEFINGS = f"{REPORT}/briefings"
 
 
 def decision_file(decision_id: str) -> str:
