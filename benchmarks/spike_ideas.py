@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.paired import Trial, print_table
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.fading import fading
+from voidly_assets.features.ewma import ewma
 from voidly_assets.features.history import Grid, History
 from voidly_assets.features.neighbours import REGION_TODAY
 from voidly_assets.features.spikes import WITHIN_COUNTRY, find_spikes
@@ -54,7 +54,7 @@ def weekday_pattern(history: History) -> dict[str, Grid]:
 
 def worldwide(history: History) -> dict[str, Grid]:
     excess = find_spikes(history).excess.clip(-2, 2).mean(axis=1)
-    return {f"world{n}": same_everywhere(fading(excess, n), history.rate) for n in (2, 7)}
+    return {f"world{n}": same_everywhere(ewma(excess, n), history.rate) for n in (2, 7)}
 
 
 def three_learners() -> Any:

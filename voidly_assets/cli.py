@@ -69,53 +69,13 @@ def _recording(data: Path, then_refresh: str) -> Iterator["Run"]:
     """For a person's entry in the records, which the tables and the report then follow."""
     from voidly_assets.pipeline.execution import refresh
     from voidly_assets.pipeline.graph import all_steps
-    from voidly_assets.pipeline.runs import Request, holding, plan
+    from voidly_assets.pipeline.runs import Request, locked_folder, plan
 
     _open(data)
-    with holding(data, Request()):
+    with locked_folder(data, Request()):
         yield (run := plan(data, Request()))
         if obstacle := refresh(all_steps(run.settings, data), run, then_refresh):
             click.echo(obstacle)
-
-
-def _print_decisions(store: "Store", as_of: date | None = None) -> None:
-    from voidly_assets.gate.explain import headline
-    from voidly_assets.gate.ledger import Ledger
-
-    entries = [entry for entry in Ledger(store).entries() if as_of is None or entry["as_of"] == str(as_of)]
-    if entries:
-        click.echo("\nDecisions")
-    for entry in entries:
-        click.echo(f"  {entry['decision_id']}  {entry['as_of']}  {headline(entry)}")
-
-
-def _print_champions(store: "Store", day: date | None = None) -> None:
-    from voidly_assets.gate.champions import champion_on
-    from voidly_assets.gate.ledger import Ledger
-    from voidly_assets.tables.asn import TARGET as NETWORKS
-
-    ledger = Ledger(store)
-    for target in sorted({entry["target"] for entry in ledger.entries()} - {NETWORKS}):
-        champion = champion_on(ledger, target, day)
-        how = f"since {champion.since}, by {champion.decision_id}" if champion.decision_id else "by default"
-        click.echo(f"Champion of {target}: {champion.model} ({how})")
-
-
-def _print_results(store: "Store") -> None:
-    from voidly_assets.notebook import DataFolder
-    from voidly_assets.tables.evidence import AS_OF
-    from voidly_assets.tables.forecast import MODEL_RUNS
-
-    skipped = store.relation(MODEL_RUNS).filter("status = 'skipped'")
-    for reason, models in skipped.aggregate("reason, list(model ORDER BY model)").order("reason").fetchall():
-        click.echo(f"Skipped {', '.join(models)}: {reason}")
-    for as_of, _ in store.relation(AS_OF).fetchall():
-        _print_decisions(store, as_of)
-        _print_champions(store)
-    for name, sentence in DataFolder(store.work).own_models().items():
-        click.echo(f"\nYour model {name}\n  {sentence}")
-    if (report := store.published / "report" / "index.html").exists():
-        click.echo(f"\nReport: {report.resolve()}")
 
 
 def _settings_to_try(assignments: tuple[str, ...]) -> dict[str, dict[str, Any]]:
@@ -160,13 +120,14 @@ def run(
     """Materialize the assets through Dagster."""
     from voidly_assets.definitions.launch import launch
     from voidly_assets.pipeline.monitoring import reporting_failure
-    from voidly_assets.pipeline.runs import Request, holding
+    from voidly_assets.pipeline.runs import Request, locked_folder
     from voidly_assets.pipeline.start import NotStarted, has_source
+    from voidly_assets.terminal import print_results
 
     if demo + bool(inbox) + live > 1:
         raise click.UsageError("choose one of --demo, --inbox and --live")
     request = Request(demo, live, inbox, as_of and as_of.date(), settings=_settings_to_try(tried))
-    with reporting_failure(data, request), holding(data, request):
+    with reporting_failure(data, request), locked_folder(data, request):
         if not has_source(data):
             raise NotStarted(open_folder(data).inbox_of(data))
         result = launch(data, select, request)
@@ -180,7 +141,7 @@ def run(
             click.echo(f"Warning from {warning}")
         if result.errors:
             raise InputError("\n".join(result.errors))
-        _print_results(_open(result.trial or data))
+        print_results(_open(result.trial or data), with_briefing="report" in result.materialized)
 
 
 @main.command()
@@ -238,6 +199,7 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
     """Show a decision and its lineage. Without an ID, list them all and show the newest."""
     from voidly_assets.gate import explain as words
     from voidly_assets.gate.ledger import Ledger
+    from voidly_assets.terminal import print_champions, print_decisions
 
     store = _open(data)
     ledger = Ledger(store)
@@ -247,9 +209,9 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
         click.echo("No decision has been recorded.")
     elif not on:
         click.echo(words.explain(ledger, ledger.get(entries[-1]["decision_id"])))
-        _print_decisions(store)
+        print_decisions(store)
     if on or not decision_id:
-        _print_champions(store, on and on.date())
+        print_champions(store, on and on.date())
 
 
 @main.command()

@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from voidly_assets.gate.reigns import reign_on, tries_by
 
 from benchmarks.gate import one_decision, year
 from voidly_assets.gate.champions import champion_on

@@ -12,7 +12,7 @@ import dagster as dg
 from voidly_assets.definitions.history import prune_runs
 from voidly_assets.definitions.settings import report_settings
 from voidly_assets.errors import InputError
-from voidly_assets.pipeline.runs import Request, holding, plan
+from voidly_assets.pipeline.runs import Request, locked_folder, plan
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
@@ -83,7 +83,7 @@ def folder_resource(data: Path) -> dg.ResourceDefinition:
                 held.request = request_from(context.resource_config, context.resources.settings)
                 # On Dask each step opens the resource anew, so there the executor holds the folder.
                 if load_settings(held.path).run.executor != "dask":
-                    stack.enter_context(holding(held.path, held.request))
+                    stack.enter_context(locked_folder(held.path, held.request))
                 held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
                 if context.instance:
                     report_settings(context.instance, held.path)

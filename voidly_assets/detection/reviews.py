@@ -59,8 +59,8 @@ def apply_reviews(
             meant[0].incident_id = review.incident_id
         for one in meant:
             held = one.is_incident and one.known_at <= review.known_at
-            if held and review.verdict == DISMISSED:
-                retractions += [replace(one, retracted_at=review.known_at)] * (one.known_at < review.known_at)
+            if one.is_incident and one.known_at < review.known_at and review.verdict == DISMISSED:
+                retractions.append(replace(one, retracted_at=review.known_at))
             if not held or review.verdict == DISMISSED:
                 one.known_at = (
                     max(review.known_at, one.noticed_at) if review.verdict == CONFIRMED else one.noticed_at

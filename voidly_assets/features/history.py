@@ -156,7 +156,7 @@ class History:
         return count_events(self.open_spells, "known_at", self.rate)
 
 
-def remembered(derive: Callable[Arguments, Derived]) -> Callable[Arguments, Derived]:
+def cached_per_history(derive: Callable[Arguments, Derived]) -> Callable[Arguments, Derived]:
     """For what several features and targets derive from a history, which is the last argument."""
     results: WeakKeyDictionary[Any, dict[Any, Derived]] = WeakKeyDictionary()
 

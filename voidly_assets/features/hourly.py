@@ -7,7 +7,7 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.history import Grid, History, remembered, to_grid
+from voidly_assets.features.history import Grid, History, cached_per_history, to_grid
 from voidly_assets.features.windows import run_length, same_everywhere, shaped, steps_since, trailing
 from voidly_assets.tables.evidence import COUNTRY_HOUR, IODA_SIGNALS
 
@@ -25,7 +25,7 @@ class Hours:
     disrupted: Grid
 
 
-@remembered
+@cached_per_history
 def read_hours(history: History) -> Hours:
     counts, signals, rule = history.read(COUNTRY_HOUR), history.read(IODA_SIGNALS), history.settings.targets
     seen = pd.concat([counts[["hour", "country"]], signals[["hour", "country"]]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet
-from voidly_assets.features.fading import fading
+from voidly_assets.features.ewma import ewma
 from voidly_assets.features.history import DAY, Grid, History, count_events, spanned, to_grid
 from voidly_assets.features.windows import days_to_events, run_length, trailing
 from voidly_assets.tables.incidents import BLOCKING_LEVELS, INCIDENT_DAYS
@@ -44,7 +44,7 @@ def outlook_features(history: History) -> dict[str, Grid]:
         "anomaly_where_there_is_a_record": showed & has_record & (history.in_incident == 0),
         "standing_level": level,
         "listed_shutdowns": np.log1p(shutdowns.clip(upper=20)) / 3,
-        "past_incidents": held * np.log1p(365 * fading(history.new_incidents, 365)) / 2,
+        "past_incidents": held * np.log1p(365 * ewma(history.new_incidents, 365)) / 2,
         "election_where_there_is_a_record": has_record & (until_election <= 8),
         "measurements": np.log1p(volume) / np.log1p(WELL_MEASURED),
     }

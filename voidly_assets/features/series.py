@@ -8,7 +8,7 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.history import Grid, History, remembered, to_grid
+from voidly_assets.features.history import Grid, History, cached_per_history, to_grid
 from voidly_assets.features.windows import run_length, same_everywhere, steps_since, trailing
 
 METHODS = ("dns", "tcp_ip", "http-failure", "http-diff")
@@ -25,7 +25,7 @@ class Series:
     def id(self) -> str:
         return f"{self.kind}_{re.sub('[^a-z0-9]+', '_', self.name.lower())}"
 
-    @remembered
+    @cached_per_history
     def daily(self, history: History) -> tuple[Grid, Grid, Grid]:
         """Measurements, blocked share and the verdict, for every country with evidence, watched or not."""
         rule = history.settings.targets

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from voidly_assets.errors import Skipped
-from voidly_assets.features.history import DAY, Grid, History, remembered, to_grid
+from voidly_assets.features.history import DAY, Grid, History, cached_per_history, to_grid
 from voidly_assets.features.regions import REGIONS
 from voidly_assets.features.windows import shaped
 
@@ -22,7 +22,7 @@ EXAMS, SCHEDULED = "exam", "exam|election"
 ANYWHERE = "*"
 
 
-@remembered
+@cached_per_history
 def asked_countries(history: History) -> Grid:
     """1 for every country, and for a territory from its first report: sooner would reveal that one is due."""
     if history.coverage.empty:
@@ -38,7 +38,7 @@ def has_record(history: History, like: Grid) -> Grid:
     return shaped(first_report.to_numpy() <= like.index.to_numpy()[:, None], like)
 
 
-@remembered
+@cached_per_history
 def list_end(history: History) -> pd.Series:
     """On each day, the last day that a list covered; null before there was one."""
     ends = history.coverage.reset_index().groupby("known_at")["day"].max().cummax()

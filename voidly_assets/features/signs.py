@@ -3,7 +3,7 @@
 import numpy as np
 
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.fading import fading
+from voidly_assets.features.ewma import ewma
 from voidly_assets.features.history import Grid, History
 from voidly_assets.features.spikes import RATE_INPUTS, find_spikes
 from voidly_assets.features.windows import shaped, trailing
@@ -15,7 +15,7 @@ CLEAR_RISE = 0.02
 
 def _category_signs(history: History) -> dict[str, Grid]:
     rate, margin = history.rate, find_spikes(history).margin
-    level, zero = fading(rate, 5), shaped(0.0, rate)
+    level, zero = ewma(rate, 5), shaped(0.0, rate)
     total = expected = rising = weights = zero
     steepest = shaped(np.nan, rate)
     for counts in history.series("category").values():
@@ -32,9 +32,9 @@ def _category_signs(history: History) -> dict[str, Grid]:
     return {
         "category_share_rising": rising / weights,
         "category_steepest_rise": np.log(steepest.clip(lower=0) + 0.01),
-        "category_usual_steepest_rise": np.log(fading(steepest.clip(lower=0), 30) + 0.01),
-        "category_mix": fading(mix, 2) / margin,
-        "category_mix_noise": np.log(fading(mix.abs(), 10) / margin + 0.005),
+        "category_usual_steepest_rise": np.log(ewma(steepest.clip(lower=0), 30) + 0.01),
+        "category_mix": ewma(mix, 2) / margin,
+        "category_mix_noise": np.log(ewma(mix.abs(), 10) / margin + 0.005),
     }
 
 
@@ -49,13 +49,13 @@ def _tool_signs(history: History) -> dict[str, Grid]:
         trailing(measured, 3).sum() + 10
     )
     use, web = np.log(measured + 5).where(month > 0), np.log(history.measured.fillna(0.0) + 30)
-    surge = fading(use, 1) - fading(use, 20)
+    surge = ewma(use, 1) - ewma(use, 20)
     return {
         # A rise in every country is a fault of the test.
         "tool_rise": rise.sub(rise.median(axis=1), axis=0),
         "tool_surge": surge,
-        "tool_surge_beyond_web": surge - 0.8 * (fading(web, 1) - fading(web, 20)),
-        "tool_web_per_run": fading(web - use, 7),
+        "tool_surge_beyond_web": surge - 0.8 * (ewma(web, 1) - ewma(web, 20)),
+        "tool_web_per_run": ewma(web - use, 7),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voidly_assets.features.declaration import FeatureSet
-from voidly_assets.features.history import Grid, History, remembered
+from voidly_assets.features.history import Grid, History, cached_per_history
 from voidly_assets.features.windows import same_everywhere, steps_since, trailing
 
 RATE_INPUTS = ("watched_countries", "country_day")
@@ -28,7 +28,7 @@ class Spikes:
         return (self.excess >= 1).astype(float).where(self.excess.notna())
 
 
-@remembered
+@cached_per_history
 def find_spikes(history: History) -> Spikes:
     rule, rate = history.settings.targets, history.rate
     before = rate.shift(1).rolling(rule.spike_window_days, min_periods=rule.spike_window_days // 2)

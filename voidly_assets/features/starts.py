@@ -5,7 +5,7 @@ import pandas as pd
 
 from voidly_assets.features.contagion import CHAIN, chain_features
 from voidly_assets.features.declaration import DAILY_INPUTS, FeatureSet
-from voidly_assets.features.fading import fading
+from voidly_assets.features.ewma import ewma
 from voidly_assets.features.history import DAY, Grid, History
 from voidly_assets.features.windows import days_to_events, shaped, steps_since
 
@@ -52,7 +52,7 @@ def start_features(starts: pd.DataFrame, known: Grid, elections: pd.DataFrame) -
     """`known` has each of `starts` on the day that it became known."""
     until, since = days_to_events(elections, known)
     return {
-        **{f"pace{n}": np.log(7 * fading(known, n) + floor) for n, floor in PACE_FLOORS.items()},
+        **{f"pace{n}": np.log(7 * ewma(known, n) + floor) for n, floor in PACE_FLOORS.items()},
         "anniversary": anniversaries(starts, known, 3),
         # Exams keep their season but move by a week or two.
         "anniversary_season": anniversaries(starts, known, 7),
@@ -67,7 +67,7 @@ def incident_features(history: History, chain: pd.DataFrame) -> dict[str, Grid]:
     return {
         **record,
         "election_where_incidents_happen": record["election_this_week"]
-        * fading(history.new_incidents, 365) ** 0.5,
+        * ewma(history.new_incidents, 365) ** 0.5,
         "pace_days_calm": np.log1p(steps_since(history.in_incident)),
         **chain_features(history, chain),
     }

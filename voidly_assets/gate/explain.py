@@ -78,7 +78,7 @@ def rules_table(entry: Entry) -> str:
                 RESULTS[rule["passed"]],
                 _number(rule["value"]),
                 "–" if rule["lower"] is None else f"{_number(rule['lower'])} to {_number(rule['upper'])}",
-                f"{'lower end ' * (rule['on'] == 'lower')}"
+                f"{'lower end ' if rule['on'] == 'lower' else ''}"
                 f"{COMPARISONS[rule['comparison']]} {rule['threshold']:g}",
                 rule["passes_when"],
                 rule["detail"],
@@ -89,7 +89,8 @@ def rules_table(entry: Entry) -> str:
 
 
 def _few(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def _named(what: str, paths: Sequence[str]) -> list[str]:
@@ -114,7 +115,8 @@ def differences(before: Entry, after: Entry) -> list[str]:
     for rule in after["rules"]:
         old = old_rules.get(rule["id"], {"value": None, "passed": None})
         was, now = (f"{_number(r['value'])} ({RESULTS[r['passed']]})" for r in (old, rule))
-        found += [f"rule {rule['id']}: {was} → {now}"] * (was != now)
+        if was != now:
+            found.append(f"rule {rule['id']}: {was} → {now}")
     old_settings = _flat(before["settings"])
     found += [
         f"setting {name}: {old_settings[name]} → {value}"

@@ -29,7 +29,7 @@ class Dataset:
     features: list[str]
 
     @cached_property
-    def teaching(self) -> pd.DataFrame:
+    def training(self) -> pd.DataFrame:
         return self.rows[[*KEY, "y", "known_at", "outcome", *self.features]]
 
     @cached_property
@@ -73,7 +73,7 @@ def _select(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
 
 def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> Learner:
     """Fit on the chosen rows, with durations that were still open on `day` cut off there."""
-    rows = _select(data.teaching, chosen)
+    rows = _select(data.training, chosen)
     if model.target.is_duration:
         censored = ~(data.rows.loc[chosen, "outcome_known_at"] <= day)
         rows = rows.assign(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voidly_assets.features.history import DAY, Grid, History, count_events, remembered, spanned
+from voidly_assets.features.history import DAY, Grid, History, cached_per_history, count_events, spanned
 from voidly_assets.features.windows import run_length, trailing
 from voidly_assets.models.targets import Outcomes, Version, any_ahead
 
@@ -24,7 +24,7 @@ class _Hindsight:
     until: pd.Series
 
 
-@remembered
+@cached_per_history
 def _hindsights(history: History) -> list[_Hindsight]:
     """Oldest first. The n-th has each country's first n changes of mind, and the last has all."""
     spells = history.detected[history.detected["country"].isin(history.countries)]
@@ -58,12 +58,12 @@ def _outcomes(
     )
 
 
-@remembered
+@cached_per_history
 def active_within(days: int, history: History) -> Outcomes:
     return _outcomes(history, days, lambda seen: any_ahead(seen.active, days), None)
 
 
-@remembered
+@cached_per_history
 def active_within_a_week_anywhere(history: History) -> Outcomes:
     history = history.everywhere
     asked = trailing(history.measured, ASKED_DAYS).count() > 0

@@ -33,7 +33,7 @@ ALL_READABLE = Check("all_files_readable", "Whether every file and row of this f
 
 def _raw_step(folder: str, source: Source) -> Step:
     @step(
-        "sources",
+        "evidence",
         name=f"raw_{folder}",
         doc=f"{source.doc}: the files of `{folder}/`, kept unchanged under their hashes.",
         deps=[f"fetch_{fetcher.name}" for fetcher in source.fetchers] or ["data_folder"],

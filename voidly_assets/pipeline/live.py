@@ -16,7 +16,7 @@ def _fetch_step(fetcher: Fetcher) -> Step:
     doc = f"Fetches what is due from {fetcher.name}, resuming where it stopped. Only a live run does so."
 
     @step(
-        "sources",
+        "evidence",
         name=f"fetch_{fetcher.name}",
         doc=doc,
         deps=["data_folder"],
@@ -42,7 +42,7 @@ FETCH_STEPS = [_fetch_step(fetcher) for fetcher in FETCHERS.values()]
 
 
 @step(
-    "sources",
+    "evidence",
     deps=[one.name for one in FETCH_STEPS],
     settings=["live"],
     tables=[SOURCE_STATUS],

@@ -52,7 +52,7 @@ class Request:
 
 
 @contextmanager
-def holding(data: Path, request: Request) -> Iterator[None]:
+def locked_folder(data: Path, request: Request) -> Iterator[None]:
     """The folder, locked, in today's format and tidy, for the length of a run."""
     with writing(data):
         settings, store = load_settings(data), Store(data, data)

@@ -39,7 +39,7 @@ class NotStarted(NoEvidence):
 def steps(catalog: Catalog) -> list[Step]:
     broken = catalog.broken_files
 
-    @step("sources", kinds=["python"], checks=[MODEL_FILES], outside=always)
+    @step("evidence", kinds=["python"], checks=[MODEL_FILES], outside=always)
     def data_folder(run: Run) -> Summary:
         """Where the evidence comes from. On an empty folder, it says how to start."""
         if not has_source(run.store.data):

@@ -18,7 +18,6 @@ from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.evidence import AS_OF
 
 Group = Literal[
-    "sources",
     "evidence",
     "features",
     "forecast",

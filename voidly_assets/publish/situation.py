@@ -6,12 +6,12 @@ from voidly_assets.countries import country_codes, country_name, usual_names
 from voidly_assets.detection.levels import STALE_DAYS
 from voidly_assets.detection.listed import listed_incidents
 from voidly_assets.detection.topics import CIRCUMVENTION, FILTERED, SENSITIVE, source_name
-from voidly_assets.evidence.readers import COUNT_FOLDERS
 from voidly_assets.files import plain
 from voidly_assets.publish.folder import Document, grouped, records, without
 from voidly_assets.publish.report.words import long_day
 from voidly_assets.publish.trust import forecasts_like
 from voidly_assets.settings import Settings
+from voidly_assets.sources import COUNT_FOLDERS
 from voidly_assets.store import Store
 from voidly_assets.tables.evidence import (
     AS_OF,

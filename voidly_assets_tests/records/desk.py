@@ -17,7 +17,7 @@ from voidly_assets.models.catalog import load_catalog
 from voidly_assets.pipeline import graph
 from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline.rollback import roll_back
-from voidly_assets.pipeline.runs import Request, holding, plan
+from voidly_assets.pipeline.runs import Request, locked_folder, plan
 from voidly_assets.store import Store
 from voidly_assets_tests.support import query
 
@@ -121,18 +121,18 @@ class Desk:
         return self.deliver(START, START + timedelta(days))
 
     @contextlib.contextmanager
-    def holding_own_models(self, request=None):
+    def locked_with_own_models(self, request=None):
         """Holds the folder, with the built-in models left out for speed."""
 
         def own(settings, data):
             return replace(load_catalog(settings, data), built_in=())
 
-        with patch.object(graph, "load_catalog", own), holding(self.data, request or Request()):
+        with patch.object(graph, "load_catalog", own), locked_folder(self.data, request or Request()):
             yield
 
     def run(self, weekly=True, upto="forecasts", **request):
         """Returns the run, and each asset's summary."""
-        with self.holding_own_models(Request(**request)):
+        with self.locked_with_own_models(Request(**request)):
             run = plan(self.data, Request(**request))
             steps = graph.all_steps(run.settings, self.data, [upto])
             return run, execute_all([step for step in steps if weekly or not step.weekly], run)
@@ -141,7 +141,7 @@ class Desk:
         return self.run(weekly=False, **request)
 
     def roll_back(self, to=None):
-        with holding(self.data, Request()):
+        with locked_folder(self.data, Request()):
             return roll_back(self.store, TARGET, "the probes were faulty", to)
 
     def contents(self, *folders):

@@ -52,7 +52,7 @@ class Operator:
     def backfill(self):
         champion = self.desk.champion
         thursday = thursday_after(START + timedelta(self.chance.randint(-30, self.days - 7)))
-        with self.desk.holding_own_models():
+        with self.desk.locked_with_own_models():
             assert len(backfill(self.desk.data, thursday).rows)
         assert self.desk.champion == champion
 

@@ -46,7 +46,7 @@ def test_every_asset_is_described_and_versioned(specs):
 
 
 def test_a_few_groups_follow_one_another_so_that_the_lineage_reads_left_to_right(specs):
-    order = ["trials", "settings", "sources", "evidence", "asn", "features", "forecast", "other_models"]
+    order = ["trials", "settings", "evidence", "asn", "features", "forecast", "other_models"]
     order += ["gate", "benchmark", "uncertainty", "publish"]
     place = {spec.key: order.index(spec.group_name) for spec in specs.values()}
     assert [n for n, s in specs.items() if any(place[d.asset_key] > place[s.key] for d in s.deps)] == []

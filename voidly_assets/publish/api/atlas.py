@@ -7,8 +7,8 @@ from fastapi import APIRouter, HTTPException, Query
 
 from voidly_assets.publish import names
 from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.published import CountryCode, Published, bad_filter, country_in, stamp
 from voidly_assets.publish.api.replies import problems
-from voidly_assets.publish.api.shelf import CountryCode, Published, bad_filter, country_in, stamp
 from voidly_assets.publish.folder import Document, without
 
 benchmark = APIRouter(prefix="/v1/atlas/baseline-benchmark", tags=["Benchmark"])
@@ -27,7 +27,7 @@ def _judged_lift(row: Document) -> float:
 
 @benchmark.get("", response_model=fields.Benchmark)
 def baseline_benchmark(
-    shelf: Published,
+    published: Published,
     family: Annotated[str | None, Query(description="Only this family; `/info` lists them")] = None,
     barely: Annotated[bool | None, Query(description="Only rows with this `barely_beats_baseline`")] = None,
     min_lift_pp: Annotated[
@@ -36,7 +36,7 @@ def baseline_benchmark(
     ] = None,
 ) -> Document:
     """Every model beside the baselines on the same forward rows. `predict_yesterday` sees the future."""
-    document = shelf.read(names.BENCHMARK)
+    document = published.read(names.BENCHMARK)
     if family is not None and family not in _families(document):
         raise bad_filter("family", family, f"unknown family; choose from {', '.join(_families(document))}")
     chosen = {group: [row for row in document[group] if family in (None, row["family"])] for group in GROUPS}
@@ -50,17 +50,17 @@ def baseline_benchmark(
 
 
 @benchmark.get("/info", response_model=fields.BenchmarkInfo)
-def baseline_benchmark_info(shelf: Published) -> Document:
+def baseline_benchmark_info(published: Published) -> Document:
     """The method and the families, without the rows."""
-    document = shelf.read(names.BENCHMARK)
+    document = published.read(names.BENCHMARK)
     counts = {group: len(document[group]) for group in GROUPS}
     return without(document, *GROUPS) | {"families": _families(document), "counts": counts}
 
 
 @uncertainty.get("/info", response_model=fields.UncertaintyInfo)
-def uncertainty_info(shelf: Published) -> Document:
+def uncertainty_info(published: Published) -> Document:
     """The weights, the intervals' coverage, and whether the score has predicted error."""
-    return without(shelf.read(names.UNCERTAINTY), "countries", "most_uncertain")
+    return without(published.read(names.UNCERTAINTY), "countries", "most_uncertain")
 
 
 def _ranked_by(model: str, document: Document) -> list[Document]:
@@ -75,12 +75,12 @@ def _ranked_by(model: str, document: Document) -> list[Document]:
 
 @uncertainty.get("/most-uncertain", response_model=fields.MostUncertain)
 def most_uncertain(
-    shelf: Published,
+    published: Published,
     limit: Annotated[int, Query(ge=1, description="How many countries")] = 10,
     model: Annotated[str | None, Query(description="Rank by this model's score, not the mean")] = None,
 ) -> Document:
     """The countries whose forecasts most need a second look."""
-    document = shelf.read(names.UNCERTAINTY)
+    document = published.read(names.UNCERTAINTY)
     name = model and re.sub(r"[-.]", "_", model)  # Voidly writes classifier-v3.3.
     if model is not None and name not in document["models"]:
         raise bad_filter("model", model, f"unknown model; choose from {', '.join(document['models'])}")
@@ -89,9 +89,9 @@ def most_uncertain(
 
 
 @uncertainty.get("/{cc}", response_model=fields.Uncertainty, responses=problems(404))
-def country_uncertainty(cc: CountryCode, shelf: Published) -> Document:
+def country_uncertainty(cc: CountryCode, published: Published) -> Document:
     """One country's score and its five components, for each model and on average."""
-    document, scored = shelf.read(names.UNCERTAINTY), shelf.read(names.ONSET_SKILL)["models"]
+    document, scored = published.read(names.UNCERTAINTY), published.read(names.ONSET_SKILL)["models"]
     if document["skipped"]:
         raise HTTPException(404, f"no uncertainty was scored: {document['skipped']}")
     entry = country_in(document, cc)

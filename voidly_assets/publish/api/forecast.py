@@ -8,8 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 
 from voidly_assets.publish import names
 from voidly_assets.publish.api import fields
-from voidly_assets.publish.api.replies import Classified, SevenDays, problems
-from voidly_assets.publish.api.shelf import (
+from voidly_assets.publish.api.published import (
     CountryCode,
     CountryFilter,
     Format,
@@ -20,6 +19,7 @@ from voidly_assets.publish.api.shelf import (
     listing,
     stamp,
 )
+from voidly_assets.publish.api.replies import Classified, SevenDays, problems
 from voidly_assets.publish.folder import Document, without
 from voidly_assets.publish.report.datasets import forecast_rows
 from voidly_assets.publish.trust import forecasts_like
@@ -62,17 +62,17 @@ def _each_day(trajectory: Document | None) -> list[Document]:
 
 
 @router.get("/forecast/{cc}/7day", response_model=SevenDays, responses=problems(404))
-def seven_day_forecast(cc: CountryCode, shelf: Published) -> Document:
+def seven_day_forecast(cc: CountryCode, published: Published) -> Document:
     """The champion's chance of a detected incident in the next 7 days, and the chance on each day.
 
     Only likely and confirmed incidents count. Standing blocking is a level, not an incident.
     """
-    today = shelf.read(names.FORECASTS)
+    today = published.read(names.FORECASTS)
     country, target = country_in(today, cc), today["seven_day_target"]
     reply = _predicted(today, country, country["champions"].get(target), today["champions"][target])
     days = _each_day(country["trajectory"])
     peak = max(days, key=lambda day: day["risk"], default={})
-    doubts = shelf.read_if_published(names.UNCERTAINTY).get("countries", {})
+    doubts = published.read_if_published(names.UNCERTAINTY).get("countries", {})
     doubt = doubts.get(country["country"], {}).get("models", {}).get(reply["model_version"])
     return without(reply, "p", "interval", "drivers") | {
         "risk_7day": reply["p"],
@@ -88,14 +88,14 @@ def seven_day_forecast(cc: CountryCode, shelf: Published) -> Document:
         "confidence": 1 - doubt["score"] if doubt else None,
         "confidence_note": CONFIDENCE,
         "other_targets": without(country["champions"], target),
-        "generated_at": datetime.fromtimestamp(shelf.path(names.FORECASTS).stat().st_mtime, UTC),
+        "generated_at": datetime.fromtimestamp(published.path(names.FORECASTS).stat().st_mtime, UTC),
     }
 
 
 @router.get("/classifier/score/{cc}", response_model=Classified, responses=problems(404))
-def classifier_score(cc: CountryCode, shelf: Published) -> Document:
+def classifier_score(cc: CountryCode, published: Published) -> Document:
     """The chance that the as-of day turns out to be part of a detected incident."""
-    today = shelf.read(names.FORECASTS)
+    today = published.read(names.FORECASTS)
     country = country_in(today, cc)
     reply = _predicted(today, country, country["classifier"], today["classifier"])
     return without(reply, "p") | {"score": reply["p"], "alert": reply["p"] >= reply["threshold"]}
@@ -103,7 +103,7 @@ def classifier_score(cc: CountryCode, shelf: Published) -> Document:
 
 @router.get("/forecasts", response_model=fields.Forecasts, responses=problems(csv=True))
 def forecasts(
-    shelf: Published,
+    published: Published,
     country: CountryFilter = None,
     family: Annotated[str | None, Query(description="Only this family, such as `per_domain`")] = None,
     model: Annotated[str | None, Query(description="Only this model")] = None,
@@ -111,7 +111,7 @@ def forecasts(
     format: Format = "json",
 ) -> Document | Response:
     """Today's forecasts by every scored model: by site, app, method, region, hour and the rest."""
-    today = shelf.read(names.FORECASTS)
+    today = published.read(names.FORECASTS)
     rows = forecast_rows(today)
     wanted = {"family": family, "model": model, "target": target}
     known = {name: sorted({row[name] for row in rows} - {None}) for name in wanted}
@@ -124,9 +124,9 @@ def forecasts(
 
 
 @router.get("/forecast/model/info", response_model=fields.ModelInfo)
-def model_info(shelf: Published) -> Document:
+def model_info(published: Published) -> Document:
     """The 7-day champion. `metrics` are forward ones; `shuffled_leaky` only measures a leak."""
-    today, skill = shelf.read(names.FORECASTS), shelf.read(names.ONSET_SKILL)
+    today, skill = published.read(names.FORECASTS), published.read(names.ONSET_SKILL)
     target = today["seven_day_target"]
     champion = today["champions"][target]
     scored = skill["models"].get(champion["model"], {})
@@ -144,17 +144,17 @@ def model_info(shelf: Published) -> Document:
 
 
 @router.get("/forecast/v2-momentum/info", response_model=fields.Momentum)
-def v2_momentum_info(shelf: Published) -> Document:
+def v2_momentum_info(published: Published) -> Document:
     """Forecast v2 against v1: the summary, the `gate`, and both models' `onset_skill`."""
-    summary, skill = shelf.read(names.MOMENTUM_SUMMARY), shelf.read(names.ONSET_SKILL)
+    summary, skill = published.read(names.MOMENTUM_SUMMARY), published.read(names.ONSET_SKILL)
     compared = summary.get("forward", {}).get("rolling", ())
     return summary | {
-        "gate": without(shelf.read(names.MOMENTUM_GATE), "credits"),
+        "gate": without(published.read(names.MOMENTUM_GATE), "credits"),
         "onset_skill": {name: model for name, model in skill["models"].items() if name in compared},
     }
 
 
 @router.get("/forecast/onset-skill", response_model=fields.OnsetSkill)
-def onset_skill(shelf: Published) -> Document:
+def onset_skill(published: Published) -> Document:
     """What each model can tell: overall, on calm days, within a country, and against the placebo."""
-    return shelf.read(names.ONSET_SKILL)
+    return published.read(names.ONSET_SKILL)

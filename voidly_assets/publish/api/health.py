@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
 from voidly_assets.publish import names
-from voidly_assets.publish.api.shelf import Published
+from voidly_assets.publish.api.published import Published
 from voidly_assets.publish.folder import Document
 
 router = APIRouter(tags=["alerts"])
@@ -35,14 +35,14 @@ def health_on(yesterday: date, evidence: Document, publication: Document) -> Doc
 
 
 @router.get("/health", response_model=Health)
-def health(shelf: Published) -> JSONResponse:
+def health(published: Published) -> JSONResponse:
     """Whether the publication and its evidence are fresh: 200 if both are, else 503."""
     yesterday = datetime.now(UTC).date() - timedelta(days=1)
-    found = health_on(yesterday, shelf.read(names.FRESHNESS), shelf.read(names.FORECASTS))
+    found = health_on(yesterday, published.read(names.FRESHNESS), published.read(names.FORECASTS))
     return JSONResponse(found, 200 if found["status"] == "ok" else 503, {"Cache-Control": "no-store"})
 
 
 @router.get(f"/{names.FEED}", include_in_schema=False)
-def feed(shelf: Published) -> Response:
+def feed(published: Published) -> Response:
     """The newest alerts, as an Atom feed."""
-    return Response(shelf.path(names.FEED).read_bytes(), media_type="application/atom+xml")
+    return Response(published.path(names.FEED).read_bytes(), media_type="application/atom+xml")

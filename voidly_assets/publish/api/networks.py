@@ -7,8 +7,8 @@ from fastapi import APIRouter, HTTPException, Path, Query
 
 from voidly_assets.publish import names
 from voidly_assets.publish.api import fields
+from voidly_assets.publish.api.published import Published, PublishedFiles, stamp
 from voidly_assets.publish.api.replies import problems
-from voidly_assets.publish.api.shelf import Published, Shelf, stamp
 from voidly_assets.publish.folder import Document
 from voidly_assets.store import connect
 
@@ -18,8 +18,8 @@ HEADLINE = ("auc", "auc_interval", "n", "p_permutation", "p_country")
 LAST_ASN = 2**32 - 1
 
 
-def _scores(shelf: Shelf) -> DuckDBPyRelation:
-    return connect().read_parquet(str(shelf.path(names.NETWORKS)), hive_partitioning=False)
+def _scores(published: PublishedFiles) -> DuckDBPyRelation:
+    return connect().read_parquet(str(published.path(names.NETWORKS)), hive_partitioning=False)
 
 
 def _standing(sidecar: Document) -> Document:
@@ -32,19 +32,19 @@ def _standing(sidecar: Document) -> Document:
 
 
 @router.get("/info", response_model=fields.NetworksInfo)
-def asn_gnn_info(shelf: Published) -> Document:
+def asn_gnn_info(published: Published) -> Document:
     """The whole re-evaluation: both protocols, the rivals, the null distributions and each fold's scores."""
-    sidecar = shelf.read(names.GNN)
+    sidecar = published.read(names.GNN)
     return _standing(sidecar) | sidecar
 
 
 @router.get("/coverage", response_model=fields.Networks)
 def asn_gnn_coverage(
-    shelf: Published,
+    published: Published,
     limit: Annotated[int | None, Query(ge=1, le=LAST_ASN, description="How many; by default, all")] = None,
 ) -> Document:
     """Every scored network, highest first. One whose `basis` is `unmeasured` is an extrapolation."""
-    standing, scores = _standing(shelf.read(names.GNN)), _scores(shelf)
+    standing, scores = _standing(published.read(names.GNN)), _scores(published)
     ranked = scores.project("asn, name, country, score, basis, y").order("score DESC, asn")
     rows = ranked.limit(limit or LAST_ASN).to_arrow_table().to_pylist()
     return standing | {"total": len(scores), "asns": rows}
@@ -56,11 +56,11 @@ def asn_gnn_score(
         str,
         Path(pattern=r"^([Aa][Ss])?[0-9]{1,10}$", description="A scored network, with or without `AS`"),
     ],
-    shelf: Published,
+    published: Published,
 ) -> Document:
     """One network's score, its inputs, and a `caveat` on how far to trust it."""
-    standing, number = _standing(shelf.read(names.GNN)), int(asn.upper().removeprefix("AS"))
-    rows = _scores(shelf).filter(f"asn = {number}").to_arrow_table().to_pylist()
+    standing, number = _standing(published.read(names.GNN)), int(asn.upper().removeprefix("AS"))
+    rows = _scores(published).filter(f"asn = {number}").to_arrow_table().to_pylist()
     if not rows:
         cause = standing["skipped"] or "it is not among the scored networks"
         raise HTTPException(404, f"AS{number} has no score: {cause}")

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from voidly_assets.countries import country_code
 from voidly_assets.publish import names
 from voidly_assets.publish.api.networks import asn_gnn_coverage
-from voidly_assets.publish.api.shelf import Published, Shelf
+from voidly_assets.publish.api.published import Published, PublishedFiles
 from voidly_assets.publish.report.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -18,8 +18,10 @@ REPORT_FILE = re.compile(r"([a-z]{1,20}/)?[\w-]{1,80}\.(html|csv|md)", re.ASCII)
 MEDIA_TYPES = {"html": "text/html", "csv": "text/csv", "md": "text/plain"}
 
 
-def _drawn(shelf: Shelf, template: str, root: str, status: int = 200, **context: object) -> HTMLResponse:
-    stamp = shelf.read_if_published(names.FORECASTS)
+def _drawn(
+    published: PublishedFiles, template: str, root: str, status: int = 200, **context: object
+) -> HTMLResponse:
+    stamp = published.read_if_published(names.FORECASTS)
     return HTMLResponse(render(template, root=root, stamp=stamp, has_feed=False, **context), status)
 
 
@@ -29,8 +31,8 @@ def front_page() -> RedirectResponse:
 
 
 @router.get("/report/{page:path}")
-def report_page(page: str, shelf: Published) -> Response:
-    folder, page = shelf.path(names.FRONT_PAGE).parent, page or "index.html"
+def report_page(page: str, published: Published) -> Response:
+    folder, page = published.path(names.FRONT_PAGE).parent, page or "index.html"
     if named := REPORT_FILE.fullmatch(page):
         # Read at once, so that a run which replaces the file cannot split a reply between two versions.
         with suppress(FileNotFoundError):
@@ -41,24 +43,25 @@ def report_page(page: str, shelf: Published) -> Response:
         meant = f"countries/{country_code(page.removeprefix('countries/').removesuffix('.html'))}.html"
         if (folder / meant).is_file():
             return RedirectResponse(root + meant)
-    return _drawn(shelf, "missing.html", root, 404)
+    return _drawn(published, "missing.html", root, 404)
 
 
-def _examples(shelf: Shelf) -> dict[str, str]:
+def _examples(published: PublishedFiles) -> dict[str, str]:
     """For each path parameter, a value that this publication answers."""
-    countries = shelf.read_if_published(names.FORECASTS).get("countries", {}).values()
+    countries = published.read_if_published(names.FORECASTS).get("countries", {}).values()
     found = {
         "cc": [country["country"] for country in countries if country["classifier"] and country["champions"]],
         "id": [
-            entry["decision_id"] for entry in shelf.read_if_published(names.DECISIONS).get("decisions", ())
+            entry["decision_id"]
+            for entry in published.read_if_published(names.DECISIONS).get("decisions", ())
         ],
     }
     with suppress(HTTPException):
-        found["asn"] = [f"AS{network['asn']}" for network in asn_gnn_coverage(shelf, 1)["asns"]]
+        found["asn"] = [f"AS{network['asn']}" for network in asn_gnn_coverage(published, 1)["asns"]]
     return {name: values[0] for name, values in found.items() if values}
 
 
 @router.get("/docs")
-def docs(request: Request, shelf: Published) -> HTMLResponse:
+def docs(request: Request, published: Published) -> HTMLResponse:
     """Drawn here, since FastAPI's own docs pages load their scripts from another host."""
-    return _drawn(shelf, "api.html", "report/", spec=request.app.openapi(), examples=_examples(shelf))
+    return _drawn(published, "api.html", "report/", spec=request.app.openapi(), examples=_examples(published))

@@ -7,8 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from voidly_assets.publish import names
 from voidly_assets.publish.api import fields
-from voidly_assets.publish.api.replies import problems
-from voidly_assets.publish.api.shelf import (
+from voidly_assets.publish.api.published import (
     CountryCode,
     CountryFilter,
     Format,
@@ -18,6 +17,7 @@ from voidly_assets.publish.api.shelf import (
     listing,
     stamp,
 )
+from voidly_assets.publish.api.replies import problems
 from voidly_assets.publish.folder import Document
 from voidly_assets.publish.report.briefing import Briefing
 from voidly_assets.publish.report.datasets import country_rows
@@ -28,16 +28,16 @@ COUNTED = (LIKELY, CONFIRMED)
 
 
 @router.get("/countries", response_model=fields.Countries, responses=problems(csv=True))
-def countries(shelf: Published, format: Format = "json") -> Document | Response:
+def countries(published: Published, format: Format = "json") -> Document | Response:
     """What is blocked in every country, with the most blocking first. `unknown` does not mean open."""
-    situation = shelf.read(names.SITUATION)
+    situation = published.read(names.SITUATION)
     return listing(stamp(situation), "countries", country_rows(situation["countries"].values()), format)
 
 
 @router.get("/countries/{cc}", response_model=fields.Country, responses=problems(404))
-def country(cc: CountryCode, shelf: Published) -> Document:
+def country(cc: CountryCode, published: Published) -> Document:
     """What is blocked in one country, what has happened there, and its place on the watchlist."""
-    situation = shelf.read(names.SITUATION)
+    situation = published.read(names.SITUATION)
     entry = country_in(situation, cc)
     own = [i for i in situation["incidents"] if i["country"] == entry["country"] and not i["hindsight"]]
     return {
@@ -51,7 +51,7 @@ def country(cc: CountryCode, shelf: Published) -> Document:
 
 @router.get("/incidents", response_model=fields.Incidents, responses=problems(csv=True))
 def incidents(
-    shelf: Published,
+    published: Published,
     country: CountryFilter = None,
     since: Annotated[date | None, Query(description="Only those that started on or after this day")] = None,
     open: Annotated[bool | None, Query(description="Only those that are open, or are not")] = None,
@@ -64,7 +64,7 @@ def incidents(
     format: Format = "json",
 ) -> Document | Response:
     """Likely and confirmed incidents, detected or listed, newest first."""
-    situation = shelf.read(names.SITUATION)
+    situation = published.read(names.SITUATION)
     wanted = {"country": country_filter(country), "open": open, "origin": origin}
     rows = [
         incident
@@ -79,11 +79,11 @@ def incidents(
 
 @router.get("/watchlist", response_model=fields.Watchlist, responses=problems(csv=True))
 def watchlist(
-    shelf: Published,
+    published: Published,
     limit: Annotated[int | None, Query(ge=1, description="How many countries; by default, all")] = None,
     format: Format = "json",
 ) -> Document | Response:
     """Each country's chance that a listed shutdown starts in the next 7 days, highest first."""
-    situation = shelf.read(names.SITUATION)
+    situation = published.read(names.SITUATION)
     about = {"notes": Briefing(situation).watchlist_notes, "model": situation["watchlist_model"]}
     return listing(stamp(situation) | about, "watchlist", situation["watchlist"][:limit], format)

@@ -21,7 +21,7 @@ def _parsed(path: Path, *version: int) -> Document:
     return document
 
 
-class Shelf:
+class PublishedFiles:
     def __init__(self, request: Request) -> None:
         self.folder: Path = request.app.state.published
 
@@ -40,7 +40,7 @@ class Shelf:
         return self.read(name) if (self.folder / name).is_file() else {}
 
 
-Published = Annotated[Shelf, Depends()]
+Published = Annotated[PublishedFiles, Depends()]
 CountryCode = Annotated[str, InPath(description="ISO 3166 alpha-2 code in either case, or a usual name")]
 CountryFilter = Annotated[str | None, Query(description="Only this country, by its code or a usual name")]
 Format = Annotated[Literal["json", "csv"], Query(description="`csv` gives the list alone, for a spreadsheet")]

@@ -1,0 +1,47 @@
+"""What the commands print of a folder's results."""
+
+from datetime import date
+
+import click
+
+from voidly_assets.gate.champions import champion_on
+from voidly_assets.gate.explain import headline
+from voidly_assets.gate.ledger import Ledger
+from voidly_assets.publish import names
+from voidly_assets.publish.briefings import read_briefing
+from voidly_assets.store import Store
+from voidly_assets.tables.asn import TARGET as NETWORKS
+from voidly_assets.tables.evidence import AS_OF
+from voidly_assets.tables.forecast import MODEL_RUNS
+
+
+def print_decisions(store: Store, as_of: date | None = None) -> None:
+    entries = [entry for entry in Ledger(store).entries() if as_of is None or entry["as_of"] == str(as_of)]
+    if entries:
+        click.echo("\nDecisions")
+    for entry in entries:
+        click.echo(f"  {entry['decision_id']}  {entry['as_of']}  {headline(entry)}")
+
+
+def print_champions(store: Store, day: date | None = None) -> None:
+    ledger = Ledger(store)
+    for target in sorted({entry["target"] for entry in ledger.entries()} - {NETWORKS}):
+        champion = champion_on(ledger, target, day)
+        how = f"since {champion.since}, by {champion.decision_id}" if champion.decision_id else "by default"
+        click.echo(f"Champion of {target}: {champion.model} ({how})")
+
+
+def print_results(store: Store, with_briefing: bool) -> None:
+    from voidly_assets.notebook import DataFolder
+
+    if skipped := store.relation(MODEL_RUNS).filter("status = 'skipped'").project("model").fetchall():
+        click.echo(f"Skipped {len(skipped)} models for want of evidence: `model_runs` has the reasons")
+    if with_briefing:
+        click.echo(f"\n{read_briefing(store.published)}", nl=False)
+    for (as_of,) in store.relation(AS_OF).project("as_of").fetchall():
+        print_decisions(store, as_of)
+        print_champions(store)
+    for name, sentence in DataFolder(store.work).own_models().items():
+        click.echo(f"\nYour model {name}\n  {sentence}")
+    if (report := store.published / names.FRONT_PAGE).exists():
+        click.echo(f"\nReport: {report.resolve()}")
