@@ -34,8 +34,9 @@ def print_champions(store: Store, day: date | None = None) -> None:
 def print_results(store: Store, with_briefing: bool) -> None:
     from voidly_assets.notebook import DataFolder
 
-    if skipped := store.relation(MODEL_RUNS).filter("status = 'skipped'").project("model").fetchall():
-        click.echo(f"Skipped {len(skipped)} models for want of evidence: `model_runs` has the reasons")
+    skipped = store.relation(MODEL_RUNS).filter("status = 'skipped'")
+    for reason, models in skipped.aggregate("reason, list(model ORDER BY model)").order("reason").fetchall():
+        click.echo(f"Skipped {', '.join(models)}: {reason}")
     if with_briefing:
         click.echo(f"\n{read_briefing(store.published)}", nl=False)
     for (as_of,) in store.relation(AS_OF).project("as_of").fetchall():
