@@ -1,6 +1,9 @@
 """The docs, held to the code."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,3 +28,13 @@ def test_every_link_leads_somewhere():
             if heading:
                 headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
                 assert heading in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_as_written(tmp_path):
+    commands = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.S))
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    output = subprocess.check_output(["sh", "-ec", commands], cwd=tmp_path, env=path, text=True)
+    assert all(
+        words in output for words in ("Champion of spike_7day", "This was a trial", "records are whole")
+    )
