@@ -22,7 +22,6 @@ from voidly_assets.models.targets import current, in_force
 from voidly_assets.models.watchlist import watchlist
 from voidly_assets.pipeline import watchlist as pipeline
 from voidly_assets.tables.forecast import LATEST_PREDICTIONS
-from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets.tables.watchlist import WATCHLIST
 from voidly_assets_tests.support import REAL, needs_real, scratch_run
 
@@ -200,10 +199,9 @@ def test_the_step_takes_the_champions_rows_even_if_it_is_a_baseline(tmp_path):
         {"model": ["base", "base", "other"], "country": ["NA", "NO", "NA"], "p": [0.1, 0.2, 0.9]}
     )
     rows = rows.assign(target=TARGET.name, day=history.as_of)
-    run.store.write(LATEST_PREDICTIONS, LATEST_PREDICTIONS.conform(rows))
-    run.store.write(CHAMPIONS, CHAMPIONS.conform(rows[:1].assign(model="silent")))
-    assert "no champion" in pipeline.watchlist.run(run).skipped
-    run.store.write(CHAMPIONS, CHAMPIONS.conform(rows[:1]))
+    run.store.write(LATEST_PREDICTIONS, LATEST_PREDICTIONS.conform(rows.assign(answers=False)))
+    assert "no model forecasts shutdowns" in pipeline.watchlist.run(run).skipped
+    run.store.write(LATEST_PREDICTIONS, LATEST_PREDICTIONS.conform(rows.assign(answers=[True, True, False])))
     assert pipeline.watchlist.run(run).metrics == {"countries": 2, "list_age_days": 156}
     assert run.store.read(WATCHLIST)[["rank", "country", "p"]].to_numpy().tolist() == [
         [1, "NO", 0.2],

@@ -143,7 +143,7 @@ def test_a_source_that_is_down_shows_its_age_and_the_others_carry_on(upstream):
         run = live_run(upstream, caida_url=url, censored_planet_days=DAYS)
         check = materialize(run, live.STEPS)["source_status"].findings["sources_are_fresh"]
     status = run.store.read(SOURCE_STATUS).set_index("source")
-    assert status.query("state == 'complete'").index.tolist() == ["censored_planet", "ioda", "ooni"]
+    assert status.query("state == 'complete'").index.tolist() == ["censored_planet", "ioda", "ooni", "tor"]
     assert not check.passed
     assert "caida: failed, 20 days old" in check.detail
     assert "wikidata: failed, nothing fetched yet" in check.detail

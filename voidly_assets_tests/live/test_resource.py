@@ -31,7 +31,7 @@ def test_a_backfill_asks_for_its_range_and_sources_only(upstream, run):
     [
         ({"since": "last week"}, "sources.since"),
         ({"since": "2025-02-01", "until": "2025-01-01"}, "is after until"),
-        ({"sources": ["tor"]}, "'ooni'"),
+        ({"sources": ["thor"]}, "'ooni'"),
     ],
 )
 def test_a_wrong_range_is_named(run, config, message):
