@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from voidly_assets.store import Store
 
 SIMULATED = "Simulated data: these figures say nothing about the world."
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 data_option = click.option(
     "--data",
@@ -176,17 +175,14 @@ def sql(data: Path, query: str) -> None:
     import duckdb
 
     from voidly_assets.opening import run_query
+    from voidly_assets.publish.downloads import as_text
 
     try:
         result = run_query(_open(data), query)
         out = csv.writer(sys.stdout, lineterminator="\n")
         out.writerow(column for column, *_ in result.description or ())
         while rows := result.fetchmany(10_000):
-            # A leading quote keeps a spreadsheet from running text as a formula.
-            out.writerows(
-                [f"'{c}" if isinstance(c, str) and c.startswith(FORMULA_STARTS) else c for c in row]
-                for row in rows
-            )
+            out.writerows(map(as_text, row) for row in rows)
     except duckdb.Error as error:
         raise InputError(str(error)) from None
 

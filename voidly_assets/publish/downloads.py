@@ -8,12 +8,14 @@ from typing import Any
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def _cell(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """A leading quote keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, bool):
-        return str(value).lower()
     runs = isinstance(value, str) and (value[:1] in ("\t", "\r") or value.lstrip().startswith(FORMULA_STARTS))
     return f"'{value}" if runs else value
+
+
+def _cell(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else as_text(value)
 
 
 def _columns(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
