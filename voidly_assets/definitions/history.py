@@ -5,7 +5,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from voidly_assets.files import json_hash, read_json
+from voidly_assets.files import json_hash
+from voidly_assets.pipeline.lineage import last_build
 from voidly_assets.store import Store
 from voidly_assets.tables.gate import DECISIONS
 
@@ -22,9 +23,8 @@ def folder_tag(data: Path) -> dict[str, str]:
 
 def _named_runs(store: Store) -> set[str]:
     ids = store.relation(DECISIONS).project("unnest(json_extract_string(record, '$..run_id'))").distinct()
-    return {run_id for (run_id,) in ids.fetchall()} | {
-        read_json(path).get("run_id") for path in store.work.glob("lineage/*.json")
-    }
+    builds = (last_build(store, path.stem) or {} for path in store.work.glob("lineage/*.json"))
+    return {run_id for (run_id,) in ids.fetchall()} | {build.get("run_id", "") for build in builds}
 
 
 def prune_runs(instance: dg.DagsterInstance, store: Store) -> None:

@@ -93,9 +93,13 @@ def _few(names: Sequence[str], most: int) -> str:
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
+def _code(path: str) -> str:
+    """So that no part of a file's name becomes a link."""
+    return f"`{path.replace('`', ' ')}`"
+
+
 def _named(what: str, paths: Sequence[str]) -> list[str]:
-    quoted = [f"`{path.replace('`', ' ')}`" for path in paths]
-    return [f"{what}: {_few(quoted, MOST_NAMED)}"] if paths else []
+    return [f"{what}: {_few(list(map(_code, paths)), MOST_NAMED)}"] if paths else []
 
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:
@@ -151,65 +155,67 @@ def _records_table(records: Sequence[dict[str, Any]] | dict[str, Any]) -> str:
     return markdown_table(list(records[0]), (record.values() for record in records)) if records else "None."
 
 
-def explain(ledger: Ledger, entry: Entry, linked: bool = False) -> str:
-    """Markdown that also reads well in a terminal. If `linked`, assets and runs link into the Dagster UI."""
+def explain(ledger: Ledger, entry: Entry) -> str:
+    """Markdown that also reads well in a terminal."""
+    return "\n\n".join(sections(ledger, entry).values())
+
+
+def shown_in_the_ui(ledger: Ledger, entry: Entry, name: str) -> dict[str, str]:
+    """Dagster opens long Markdown at its end, so each section is an entry of its own."""
+    return {
+        name if title == "verdict" else f"{name}/{title}": text
+        for title, text in sections(ledger, entry, linked=True).items()
+    }
+
+
+def _verdict(ledger: Ledger, entry: Entry, run: str) -> list[str]:
+    previous = previous_decision(ledger, entry)
+    return [
+        f"**{deciding_sentence(entry)}**",
+        f"The {entry['policy']} policy binds. "
+        f"Release {entry['release']}, code `{entry['code_version']}`, run {run or 'unknown'}.",
+        rules_table(entry),
+        f"### Since decision `{previous['decision_id']}`" if previous else "### No earlier decision",
+        "\n".join(f"- {change}" for change in differences(previous, entry)) if previous else "",
+    ]
+
+
+def sections(ledger: Ledger, entry: Entry, linked: bool = False) -> dict[str, str]:
+    """If `linked`, assets and runs link into the Dagster UI."""
 
     def link(text: str, page: str) -> str:
         return Link(f"[{text}](/{page})") if linked and text else text
+
+    def asset(name: str) -> str:
+        return link(name, f"assets/{name}")
 
     def run(run_id: str | None) -> str:
         return link((run_id or "")[:8], f"runs/{run_id}")
 
     facts = f"Decision `{entry['decision_id']}`, as of {entry['as_of']}, recorded {entry['recorded_at']}."
-    parts = [f"## {headline(entry)}", f"**Simulated data.** {facts}" if entry["simulated"] else facts]
+    opening = [f"## {headline(entry)}", f"**Simulated data.** {facts}" if entry["simulated"] else facts]
     if entry["verdict"] == "rollback":
-        return "\n\n".join([*parts, markdown_table(["Reason"], [[entry["reason"]]])])
+        return {"verdict": "\n\n".join([*opening, markdown_table(["Reason"], [[entry["reason"]]])])}
 
-    previous, files = previous_decision(ledger, entry), entry["raw_files"]
-    changes = differences(previous, entry) if previous else []
-    runs = {build["asset"]: build.get("run_id") for build in entry["lineage"]}
+    runs = {build["asset"]: run(build.get("run_id")) for build in entry["lineage"]}
     fits = [
-        (
-            link(name, f"assets/{name}"),
-            fit["fit_id"],
-            fit["trained_as_of"],
-            fit["definition"],
-            run(runs.get(name)),
-        )
+        (asset(name), fit["fit_id"], fit["trained_as_of"], fit["definition"], runs.get(name, ""))
         for name, fit in entry["fits"].items()
     ]
     lineage = [
-        (
-            link(b["asset"], f"assets/{b['asset']}"),
-            b["data_version"],
-            run(b.get("run_id")),
-            _few(list(b["inputs"]), 4),
-        )
-        for b in reversed(entry["lineage"])
+        (asset(build["asset"]), build["data_version"], runs[build["asset"]], _few(list(build["inputs"]), 4))
+        for build in reversed(entry["lineage"])
     ]
-    made_in = run(entry["run_id"]) or "unknown"
-    made_by = f"Release {entry['release']}, code `{entry['code_version']}`, run {made_in}."
-    return "\n\n".join(
-        [
-            *parts,
-            f"**{deciding_sentence(entry)}**",
-            f"The {entry['policy']} policy binds. {made_by}",
-            rules_table(entry),
-            f"### Since decision `{previous['decision_id']}`" if previous else "### No earlier decision",
-            *(["\n".join(f"- {change}" for change in changes)] if changes else []),
-            *(
-                [
-                    "### Fits",
-                    markdown_table(("Model", "Fit", "Trained as of", "Target's definition", "Run"), fits),
-                ]
-                if fits
-                else []
-            ),
+    files = [(_code(file["path"]), file["sha256"]) for file in entry["raw_files"]]
+    fits_table = markdown_table(("Model", "Fit", "Trained as of", "Target's definition", "Run"), fits)
+    parts = {
+        "verdict": [*opening, *_verdict(ledger, entry, run(entry["run_id"]))],
+        "fits_and_split": [
+            f"### Fits\n\n{fits_table}" if fits else "",
             "### Split",
             _records_table(entry["split"]),
-            "### Lineage",
-            markdown_table(("Asset", "Data version", "Run", "Built from"), lineage),
-            f"### All {len(files)} raw files",
-            markdown_table(("Path", "SHA-256"), ((file["path"], file["sha256"]) for file in files)),
-        ]
-    )
+        ],
+        "lineage": ["### Lineage", markdown_table(("Asset", "Data version", "Run", "Built from"), lineage)],
+        "raw_files": [f"### All {len(files)} raw files", markdown_table(("Path", "SHA-256"), files)],
+    }
+    return {title: "\n\n".join(filter(None, texts)) for title, texts in parts.items()}

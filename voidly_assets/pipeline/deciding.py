@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from voidly_assets.files import replacing
-from voidly_assets.gate.explain import explain, headline, rules_table
+from voidly_assets.gate.explain import headline, rules_table, shown_in_the_ui
 from voidly_assets.gate.forecast_gate import AUDIT
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.gate.rules import Outcome, verdict
@@ -91,5 +91,7 @@ def show_decisions(run: Run, entries: Sequence[Entry]) -> Summary:
     }
     simulated = "**Simulated data.** " if run.simulated else ""
     gate = "\n\n".join(f"{simulated}{headline(entry)}\n\n{rules_table(entry)}" for entry in entries)
-    explained = {f"explain/{entry['challenger']}": explain(ledger, entry, linked=True) for entry in entries}
-    return Summary(metrics, {"gate": gate} | explained)
+    markdown = {"gate": gate}
+    for entry in entries:
+        markdown |= shown_in_the_ui(ledger, entry, f"explain/{entry['challenger']}")
+    return Summary(metrics, markdown)

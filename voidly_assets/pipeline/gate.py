@@ -10,7 +10,7 @@ from voidly_assets.errors import Skipped
 from voidly_assets.evaluation.scorecard import scorecards
 from voidly_assets.files import plain
 from voidly_assets.gate.champions import champion_on
-from voidly_assets.gate.explain import explain
+from voidly_assets.gate.explain import shown_in_the_ui
 from voidly_assets.gate.forecast_gate import INCUMBENT, UNUSABLE, Contest
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.gate.rules import Outcome
@@ -139,11 +139,10 @@ def _champions_step(at_the_gate: dict[str, list[str]]) -> Step:
             for target, own in held.items()
         ]
         run.store.write(CHAMPIONS, pd.DataFrame(rows, columns=CHAMPIONS.names))
-        why = {
-            f"why/{target}": explain(ledger, ledger.get(own.decision_id), linked=True)
-            for target, own in held.items()
-            if own.decision_id
-        }
+        why: dict[str, str] = {}
+        for target, own in held.items():
+            if own.decision_id:
+                why |= shown_in_the_ui(ledger, ledger.get(own.decision_id), f"why/{target}")
         return Summary({target: own.model for target, own in held.items()}, why)
 
     return champions

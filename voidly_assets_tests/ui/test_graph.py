@@ -166,8 +166,10 @@ def test_materializations_carry_rows_a_full_preview_and_only_their_own_decisions
 
 
 def test_a_champion_leads_to_its_rule_fits_split_runs_and_every_raw_file(ui):
-    why, (run,) = ui.latest("champions")["why/spike_7day"], ui.instance.get_runs()
-    assert "spike_v2 was promoted over baseline_spike_7day" in why[:600]
-    assert query(ui.data, "FROM champions WHERE target = 'spike_7day'")["fit_id"].item() in why
-    assert f"(/runs/{run.run_id})" in why and "| rolling" in why
-    assert all(path in why for path in query(ui.data, "FROM raw_files WHERE folder = 'ooni'")["path"])
+    shown, (run,) = ui.latest("champions"), ui.instance.get_runs()
+    parts = ("", "/fits_and_split", "/lineage", "/raw_files")
+    why, fits, lineage, files = (shown[f"why/spike_7day{part}"] for part in parts)
+    assert "spike_v2 was promoted over baseline_spike_7day" in why and len(why.splitlines()) < 25
+    assert query(ui.data, "FROM champions WHERE target = 'spike_7day'")["fit_id"].item() in fits
+    assert f"(/runs/{run.run_id})" in lineage and "| rolling" in fits
+    assert all(path in files for path in query(ui.data, "FROM raw_files WHERE folder = 'ooni'")["path"])
