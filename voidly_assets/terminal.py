@@ -38,7 +38,7 @@ def print_results(store: Store, with_briefing: bool) -> None:
     for reason, models in skipped.aggregate("reason, list(model ORDER BY model)").order("reason").fetchall():
         click.echo(f"Skipped {', '.join(models)}: {reason}")
     if with_briefing:
-        click.echo(f"\n{read_briefing(store.published)}", nl=False)
+        click.echo(f"\n{read_briefing(store.published)}")
     for (as_of,) in store.relation(AS_OF).project("as_of").fetchall():
         print_decisions(store, as_of)
         print_champions(store)
