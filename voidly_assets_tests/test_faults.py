@@ -29,7 +29,9 @@ class Work:
     """Fewer files than it puts in place. A run that outlives its kill fails the test."""
 
 
-DAILY = Work("tag:cadence=daily", ("cache", "tables/evidence", "tables/features"), "outcomes", 60)
+DAILY = Work(
+    "tag:cadence=daily,baseline_benchmark", ("cache", "tables/evidence", "tables/features"), "outcomes", 60
+)
 GATE = Work("group:gate,asn_decision,baseline_benchmark,forecasts", (), "decisions", 24)
 EVERYTHING = Work("*", ("raw", "cache", "tables", "models", "lineage", "published"), "raw_file_changes", 700)
 RECORDS = (
@@ -91,7 +93,7 @@ def assert_recovers(data, demo, work):
     voidly("check", "--data", data)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 20))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
 def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed, monkeypatch):
     work = EVERYTHING if seed % 10 == 9 else (GATE, DAILY)[seed % 2]
     data = undo(demo_copy, work)

@@ -37,7 +37,8 @@ class CodeVersions:
         while waiting:
             if id(item := waiting.pop()) not in reached:
                 if id(item) not in self._seen:
-                    parts = list(_parts(item))
+                    # A logger's class and level depend on the process, and decide nothing.
+                    parts = [part for part in _parts(item) if not isinstance(part, Logger)]
                     text = repr([part if isinstance(part, PLAIN) else type(part).__name__ for part in parts])
                     others = [part for part in parts if not isinstance(part, PLAIN)]
                     self._seen[id(item)] = item, hashlib.sha256(text.encode()).hexdigest(), others
@@ -85,13 +86,14 @@ def _parts(item: Any) -> Iterator[Any]:
         )
     elif inner := next((getattr(item, n) for n in ("__wrapped__", "fget", "func") if n in dir(item)), None):
         yield inner
-    elif " at 0x" not in (text := repr(item)) and not isinstance(item, ModuleType | Logger):
+    elif " at 0x" not in (text := repr(item)) and not isinstance(item, ModuleType):
         yield text
 
 
 def _code_parts(code: CodeType, function: FunctionType) -> Iterator[Any]:
     for instruction in dis.get_instructions(code):
-        value = instruction.argval
+        is_keywords = instruction.opname == "KW_NAMES"  # Python 3.11's `dis` does not look these up.
+        value = code.co_consts[instruction.arg or 0] if is_keywords else instruction.argval
         yield instruction.opname
         if isinstance(value, CodeType):
             yield from _code_parts(value, function)

@@ -36,6 +36,7 @@ def steps(catalog: Catalog) -> list[Step]:
         deps=["splits", "leakage_audit", *(model.name for model in models)],
         # So that the week's decisions can be shown with it.
         stored=[decision_asset(model.target.name) for model in catalog.contenders],
+        records=[BENCHMARK_HISTORY],
         settings=["scoring"],
         tables=[BENCHMARK_HISTORY],
         publishes=[names.BENCHMARK],

@@ -15,9 +15,8 @@ SHOWN = 20
 
 @step("publish", deps=["latest_predictions", *LIST_INPUTS], settings=DEFINING, tables=[WATCHLIST])
 def watchlist(run: Run) -> Summary:
-    forecasts = run.store.read(LATEST_PREDICTIONS).query(
-        f"answers and target == '{SHUTDOWN_ONSET_7DAY.name}'"
-    )
+    latest = run.store.read(LATEST_PREDICTIONS)
+    forecasts = latest[latest["answers"] & (latest["target"] == SHUTDOWN_ONSET_7DAY.name)]
     if forecasts.empty:
         raise Skipped("no model forecasts shutdowns today: it takes a shutdown list and a weekly run")
     rows = with_reasons(load_history(run), forecasts)

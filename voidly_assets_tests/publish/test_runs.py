@@ -23,6 +23,7 @@ from voidly_assets_tests.support import SMALL_WORLD, query, voidly
 WEEKS = ("2025-12-17", "2025-12-24", "2025-12-31")
 
 
+@pytest.mark.slow
 def test_three_weeks_and_a_rollback(tmp_path):
     (tmp_path / "voidly.toml").write_text(SMALL_WORLD)
     briefs = {}

@@ -39,22 +39,16 @@ class Deployment:
         )
 
     def tick(self, schedule, when):
-        context = dg.build_schedule_context(
-            self.instance,
-            datetime.fromisoformat(f"{when}Z"),
-            repository_def=self.definitions.get_repository_def(),
-        )
+        repository, when = self.definitions.get_repository_def(), datetime.fromisoformat(f"{when}Z")
         schedule = self.definitions.resolve_schedule_def(f"{schedule}_schedule")
-        return [
-            self.definitions.resolve_job_def(schedule.job_name).execute_in_process(
-                request.run_config, instance=self.instance, tags=request.tags
-            )
-            for request in schedule.evaluate_tick(context).run_requests
-        ]
+        with dg.build_schedule_context(self.instance, when, repository_def=repository) as context:
+            requests = schedule.evaluate_tick(context).run_requests
+        job = self.definitions.resolve_job_def(schedule.job_name)
+        return [job.execute_in_process(r.run_config, instance=self.instance, tags=r.tags) for r in requests]
 
     def sense(self, sensor, cursor=None):
-        context = dg.build_sensor_context(self.instance, cursor, definitions=self.definitions)
-        result = self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+        with dg.build_sensor_context(self.instance, cursor, definitions=self.definitions) as context:
+            result = self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
         for event in result.asset_events:
             self.instance.report_runless_asset_event(event)
         return result

@@ -21,7 +21,9 @@ from voidly_assets_tests.support import query, scratch_run
 from voidly_assets_tests.ui.deployment import failure
 
 PRINT_VERSIONS = """
-import json, pathlib
+import json, logging, pathlib, sys
+if sys.argv[1:]:  # As Dagster's code server does.
+    logging.setLoggerClass(type("Other", (logging.Logger,), {}))
 from voidly_assets.definitions.code_version import CodeVersions
 from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.settings import Settings
@@ -78,7 +80,9 @@ def test_a_code_version_changes_only_with_the_code_behind_its_asset(tmp_path):
         spikes = package / "features" / "spikes.py"
         assert old in spikes.read_text()
         spikes.write_text(spikes.read_text().replace(old, new, 1))
-        return json.loads(subprocess.check_output([sys.executable, "-B", "-c", PRINT_VERSIONS], cwd=tmp_path))
+        return json.loads(
+            subprocess.check_output([sys.executable, "-B", "-c", PRINT_VERSIONS, *old[:1]], cwd=tmp_path)
+        )
 
     before = versions_after()
     assert versions_after("Each day's rate against", "Reworded,\n    on two lines:") == before

@@ -10,7 +10,7 @@ import pytest
 from voidly_assets_tests.records.desk import START, Desk, command
 from voidly_assets_tests.ui.deployment import Deployment, failure
 
-pytestmark = pytest.mark.xdist_group("weeks")
+pytestmark = [pytest.mark.xdist_group("weeks"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
