@@ -37,10 +37,14 @@ def lose_the_evidence(desk):
 
 def tell_the_sensor(desk, instance, run_id):
     (failure,) = instance.all_logs(run_id, dg.DagsterEventType.RUN_FAILURE)
-    context = dg.build_run_status_sensor_context(
-        "failed_runs", failure.dagster_event, instance, instance.get_run_by_id(run_id)
-    )
-    alert_sensors(desk.data).resolve_sensor_def("failed_runs")(context.for_run_failure())
+    run = instance.get_run_by_id(run_id)
+    with dg.build_run_status_sensor_context("failed_runs", failure.dagster_event, instance, run) as context:
+        alert_sensors(desk.data).resolve_sensor_def("failed_runs")(context.for_run_failure())
+
+
+def tick(sensor, instance):
+    with dg.build_sensor_context(instance) as context:
+        sensor(context)
 
 
 def test_a_failed_command_is_sent_once_with_a_cause_that_the_feed_leaves_out(desk, hook):
@@ -99,10 +103,10 @@ def test_a_killed_command_is_noticed_once_the_folder_is_free(desk, hook):
     runs = [instance.add_run(dg.DagsterRun(job, **started)) for job in ("voidly_run", "daily_refresh")]
     sensor = alert_sensors(desk.data).resolve_sensor_def("overdue_alerts")
     with writing(desk.data):
-        sensor(dg.build_sensor_context(instance))
+        tick(sensor, instance)
     assert not hook.messages
     for _ in range(2):
-        sensor(dg.build_sensor_context(instance))
+        tick(sensor, instance)
     (message,) = hook.messages
     assert "was killed" in message["message"]
     assert [instance.get_run_by_id(run.run_id).is_failure for run in runs] == [True, False]
