@@ -27,7 +27,7 @@ def daemon(data):
     try:
         yield
     finally:
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.SIGTERM)
         process.wait(120)
 
 
