@@ -205,7 +205,7 @@ def explain(data: Path, on: datetime | None, decision_id: str | None) -> None:
         click.echo("No decision has been recorded.")
     elif not on:
         click.echo(words.explain(ledger, ledger.get(entries[-1]["decision_id"])))
-        print_decisions(store)
+        print_decisions(entries)
     if on or not decision_id:
         print_champions(store, on and on.date())
 

@@ -1,22 +1,23 @@
 """What the commands print of a folder's results."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import click
 
 from voidly_assets.gate.champions import champion_on
 from voidly_assets.gate.explain import headline
-from voidly_assets.gate.ledger import Ledger
+from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.publish import names
 from voidly_assets.publish.briefings import read_briefing
 from voidly_assets.store import Store
 from voidly_assets.tables.asn import TARGET as NETWORKS
 from voidly_assets.tables.evidence import AS_OF
 from voidly_assets.tables.forecast import MODEL_RUNS
+from voidly_assets.tables.gate import LATEST_DECISIONS
 
 
-def print_decisions(store: Store, as_of: date | None = None) -> None:
-    entries = [entry for entry in Ledger(store).entries() if as_of is None or entry["as_of"] == str(as_of)]
+def print_decisions(entries: Sequence[Entry]) -> None:
     if entries:
         click.echo("\nDecisions")
     for entry in entries:
@@ -40,7 +41,10 @@ def print_results(store: Store, with_briefing: bool) -> None:
     if with_briefing:
         click.echo(f"\n{read_briefing(store.published)}")
     for (as_of,) in store.relation(AS_OF).project("as_of").fetchall():
-        print_decisions(store, as_of)
+        # Not the day's superseded decisions, nor those that a trial took over from the ledger.
+        standing = set(store.relation(LATEST_DECISIONS).df()["decision_id"])
+        today = (entry for entry in Ledger(store).entries() if entry["as_of"] == str(as_of))
+        print_decisions([entry for entry in today if entry["decision_id"] in standing])
         print_champions(store)
     for name, sentence in DataFolder(store.work).own_models().items():
         click.echo(f"\nYour model {name}\n  {sentence}")
