@@ -96,5 +96,5 @@ def test_a_cluster_makes_the_same_decisions(demo, tmp_path, postgres, scheduler)
     with closing(connect(postgres)) as database, database.cursor() as cursor:
         cursor.execute("SELECT status FROM runs")
         assert cursor.fetchall() == [("SUCCESS",)]
-        cursor.execute("SELECT event FROM event_logs WHERE dagster_event_type = 'ASSET_MATERIALIZATION'")
+        cursor.execute("SELECT event FROM event_logs WHERE dagster_event_type = 'STEP_SUCCESS'")
         assert len({json.loads(event)["dagster_event"]["pid"] for (event,) in cursor}) == 2

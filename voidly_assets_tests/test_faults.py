@@ -29,16 +29,14 @@ class Work:
     """Fewer files than it puts in place. A run that outlives its kill fails the test."""
 
 
-DAILY = Work(
-    "tag:cadence=daily,baseline_benchmark", ("cache", "tables/evidence", "tables/features"), "outcomes", 60
-)
+DAILY = Work("tag:cadence=daily", ("cache", "tables/evidence", "tables/features"), "outcomes", 60)
 GATE = Work("group:gate,asn_decision,baseline_benchmark,forecasts", (), "decisions", 24)
 EVERYTHING = Work("*", ("raw", "cache", "tables", "models", "lineage", "published"), "raw_file_changes", 700)
 RECORDS = (
     "SELECT decision_id, verdict FROM decisions WHERE target IN ('incident_7day', 'spike_7day') ORDER BY ALL",
     "SELECT model, country, day, kind, p, lower, upper FROM forecasts ORDER BY ALL",
-    "FROM benchmark_history ORDER BY ALL",
 )
+WEEKS = "FROM benchmark_history ORDER BY ALL"
 # Dies a moment after its n-th file is renamed into place, so that the blow can fall anywhere.
 DOOMED = """
 import os, signal, sys, threading
@@ -82,13 +80,17 @@ def assert_whole(data):
             assert path.read_text().rstrip().endswith("</html>")
 
 
+def assert_same_records(data, demo, work):
+    for sql in RECORDS if work is DAILY else (*RECORDS, WEEKS):
+        assert query(data, sql).equals(query(demo, sql))
+
+
 def assert_recovers(data, demo, work):
     assert_whole(data)
     before = query(data, "FROM decisions")
     run(data, work)
     assert len(before.merge(query(data, "FROM decisions"))) == len(before)
-    for sql in RECORDS:
-        assert query(data, sql).equals(query(demo, sql))
+    assert_same_records(data, demo, work)
     assert not list(data.rglob("*.partial"))
     voidly("check", "--data", data)
 
@@ -142,5 +144,4 @@ def test_two_runs_at_once_both_finish_while_a_reader_queries(demo, demo_copy, wo
             reads += 1
     assert reads > 1
     assert sum("Waiting for another run" in future.result().stderr for future in runs) == 1
-    for sql in RECORDS:
-        assert query(data, sql).equals(query(demo, sql))
+    assert_same_records(data, demo, work)

@@ -12,7 +12,7 @@ from voidly_assets.pipeline.runs import locked_folder
 
 
 def dask_executor(data: Path, scheduler: str) -> dg.ExecutorDefinition:
-    class HoldingTheFolder(DaskExecutor):
+    class LockingTheFolder(DaskExecutor):
         def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
             config = plan_context.run_config.get("resources", {}).get("folder", {}).get("config", {})
             with locked_folder(data, request_from({"path": str(data)} | config)):
@@ -20,6 +20,6 @@ def dask_executor(data: Path, scheduler: str) -> dg.ExecutorDefinition:
 
     @dg.executor(name="dask", requirements=dg.multiple_process_executor_requirements())
     def executor(_: dg.InitExecutorContext) -> DaskExecutor:
-        return HoldingTheFolder("existing", {"address": scheduler})
+        return LockingTheFolder("existing", {"address": scheduler})
 
     return executor

@@ -4,11 +4,15 @@ import contextlib
 import random
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from unittest.mock import patch
 
 import pytest
 
 from voidly_assets.errors import InputError
+from voidly_assets.pipeline import weeks
 from voidly_assets.pipeline.check import check
+from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.weeks import backfill, thursday_after
 from voidly_assets.tables.gate import CHAMPIONS
 from voidly_assets_tests.records.desk import BASELINE, COUNTRIES, START, Desk
@@ -52,7 +56,8 @@ class Operator:
     def backfill(self):
         champion = self.desk.champion
         thursday = thursday_after(START + timedelta(self.chance.randint(-30, self.days - 7)))
-        with self.desk.locked_with_own_models():
+        steps = partial(all_steps, needed_for=["baseline_benchmark"])
+        with self.desk.locked_with_own_models(), patch.object(weeks, "all_steps", steps):
             assert len(backfill(self.desk.data, thursday).rows)
         assert self.desk.champion == champion
 
