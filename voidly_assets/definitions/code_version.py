@@ -11,12 +11,15 @@ from logging import Logger
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import voidly_assets
 
 PACKAGE = Path(voidly_assets.__file__).parent
 OURS = ("voidly_assets", "voidly_models_")
 PLAIN = (str, bytes, int, float, type(None))
+OF_THE_PROCESS = (Logger, WeakKeyDictionary)
+"""Loggers and caches differ from one process to the next, and decide nothing."""
 PLUMBING = (
     "voidly_assets.pipeline.step",
     "voidly_assets.pipeline.lineage",
@@ -37,8 +40,7 @@ class CodeVersions:
         while waiting:
             if id(item := waiting.pop()) not in reached:
                 if id(item) not in self._seen:
-                    # A logger's class and level depend on the process, and decide nothing.
-                    parts = [part for part in _parts(item) if not isinstance(part, Logger)]
+                    parts = [part for part in _parts(item) if not isinstance(part, OF_THE_PROCESS)]
                     text = repr([part if isinstance(part, PLAIN) else type(part).__name__ for part in parts])
                     others = [part for part in parts if not isinstance(part, PLAIN)]
                     self._seen[id(item)] = item, hashlib.sha256(text.encode()).hexdigest(), others

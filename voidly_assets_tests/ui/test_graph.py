@@ -12,8 +12,10 @@ import pytest
 import voidly_assets
 from voidly_assets.definitions import assets
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.code_version import CodeVersions
 from voidly_assets.definitions.launch import selected_job
 from voidly_assets.errors import InputError, Undeclared
+from voidly_assets.features.history import History, cached_per_history
 from voidly_assets.pipeline.execution import execute
 from voidly_assets.pipeline.step import Check, Finding, Summary, step
 from voidly_assets.tables.evidence import COUNTRY_DAY
@@ -90,6 +92,12 @@ def test_a_code_version_changes_only_with_the_code_behind_its_asset(tmp_path):
     changed = {name for name in before if before[name] != after[name]}
     assert "features_within_country" in changed
     assert not changed & {"evidence", "incidents", "features_level", "labels", "forecast_v1", "report"}
+
+
+def test_a_code_version_ignores_what_the_process_has_cached():
+    derive = cached_per_history(lambda history: history.as_of)
+    before, history = CodeVersions().of(derive), History(None, "today", (), None)
+    assert derive(history) == "today" and CodeVersions().of(derive) == before
 
 
 @pytest.mark.parametrize(
