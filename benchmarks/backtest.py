@@ -18,11 +18,11 @@ from voidly_assets.models.baselines import baselines
 from voidly_assets.models.catalog import load_catalog
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.splits import forward_splits
-from voidly_assets.pipeline.inputs import load_history, load_predictions, scored
+from voidly_assets.pipeline.inputs import load_history, load_labels, load_predictions, scored
 from voidly_assets.pipeline.step import Run
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
-from voidly_assets.tables.forecast import LABELS, SPLITS
+from voidly_assets.tables.forecast import SPLITS
 
 RIVALS = [baseline.name for baseline in baselines(HONEST_FORECAST.target)]
 LOOP_MODELS = 4
@@ -68,7 +68,7 @@ def our_intervals(data: Path) -> dict[str, dict[str, list[float]]]:
     for model in _models(run):
         predictions, labels = (
             load_predictions(run, model.target, [model.name]),
-            run.store.read(LABELS, model.target.name),
+            load_labels(run, model.target.name),
         )
         found[model.name] = _figures(
             score_model(model, predictions, labels, run.settings, ["holdout"]), "holdout"
@@ -84,7 +84,9 @@ def loop_intervals(data: Path) -> dict[str, dict[str, list[float]]]:
             n: r[r["protocol"] == "holdout"]
             for n, r in load_predictions(run, model.target, [model.name]).items()
         }
-        rows = each[model.name].assign(**{name: own["p"].to_numpy() for name, own in each.items()})
+        rows = each[model.name]
+        same = {name: own[own["country"].isin(rows["country"])] for name, own in each.items()}
+        rows = rows.assign(**{name: own["p"].to_numpy() for name, own in same.items()})
         found[model.name] = plain.bootstrap(rows, model.name, RIVALS, run.settings.backtest.draws)
     return found
 
