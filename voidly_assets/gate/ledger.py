@@ -12,7 +12,7 @@ import pandas as pd
 from voidly_assets import __version__
 from voidly_assets.errors import InputError
 from voidly_assets.files import json_hash, plain
-from voidly_assets.store import Store
+from voidly_assets.store import Store, as_dicts
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.gate import CHAMPION_CHANGES, DECISIONS
 from voidly_assets.tables.runs import RAW_FILE_CHANGES
@@ -127,4 +127,4 @@ def _row(entry: Entry) -> pd.DataFrame:
 
 
 def _dicts(rows: Any) -> list[Entry]:
-    return [plain(dict(zip(rows.columns, row, strict=True))) for row in rows.fetchall()]
+    return list(map(plain, as_dicts(rows)))

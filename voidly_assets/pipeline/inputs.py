@@ -11,6 +11,7 @@ from voidly_assets.features.history import History
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import Target
 from voidly_assets.pipeline.step import Run
+from voidly_assets.store import as_dicts
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import (
     FITS_IN_USE,
@@ -42,10 +43,7 @@ def scored(run: Run, models: Iterable[Model]) -> list[Model]:
 
 def fits_in_use(run: Run) -> dict[str, dict[str, Any]]:
     """By model."""
-    rows = (
-        dict(zip(FITS_IN_USE.names, row, strict=True)) for row in run.store.relation(FITS_IN_USE).fetchall()
-    )
-    return {row["model"]: row for row in rows}
+    return {row["model"]: row for row in as_dicts(run.store.relation(FITS_IN_USE))}
 
 
 def load_labels(run: Run, target: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from voidly_assets.folder import FORMAT, open_folder, save_folder, writing
 from voidly_assets.gate.ledger import Entry
 from voidly_assets.models.baselines import holder_name
 from voidly_assets.pipeline.step import yesterday
-from voidly_assets.store import Store
+from voidly_assets.store import Store, as_dicts
 from voidly_assets.tables.asn import TARGET as NETWORKS
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.declaration import Table
@@ -49,7 +49,7 @@ def migrate(data: Path) -> None:
 
 def _additions(store: Store) -> Iterator[tuple[Table, str | None, pd.DataFrame]]:
     decisions = store.relation(DECISIONS).order("sequence")
-    entries = [plain(dict(zip(decisions.columns, row, strict=True))) for row in decisions.fetchall()]
+    entries = list(map(plain, as_dicts(decisions)))
     targets = sorted({entry["target"] for entry in entries} - {NETWORKS})
     changes = [
         c for target in targets for c in _changes(target, [e for e in entries if e["target"] == target])
