@@ -18,7 +18,7 @@ from voidly_assets.alerts.news import Alert, News, Sighting
 from voidly_assets.files import write_text
 from voidly_assets.publish import names
 from voidly_assets.settings.alerts import AlertSettings
-from voidly_assets.store import Store
+from voidly_assets.store import Store, as_dicts
 from voidly_assets.tables.alerts import ALERT_DELIVERIES, ALERT_SIGHTINGS, ALERTS, FAILURE
 
 LONGEST = 900
@@ -43,8 +43,7 @@ class Outbox:
 
     def alerts(self) -> list[dict[str, Any]]:
         """Oldest first."""
-        rows = self.store.relation(ALERTS).order("sequence").fetchall()
-        return [dict(zip(ALERTS.names, row, strict=True)) for row in rows]
+        return as_dicts(self.store.relation(ALERTS).order("sequence"))
 
     def look(
         self,
