@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmarks.paired import Draws, Trial, print_table
 from voidly_assets.features.history import History
+from voidly_assets.models.baselines import holder
 from voidly_assets.models.onset import SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1
 from voidly_assets.pipeline.graph import all_steps, with_upstream
 from voidly_assets.pipeline.inputs import load_history
@@ -81,6 +82,19 @@ def print_ranking(trial: Trial, average: np.ndarray, model: np.ndarray) -> None:
     print_table(["With the lead, less without it", "PR-AUC, none in 30 days"], worth)
 
 
+def print_baseline(trial: Trial, model: np.ndarray) -> None:
+    p, sunday = trial.forecast(holder(SHUTDOWN_ONSET_V1.target)), trial.rows["day"].dt.day_of_week == SUNDAY
+    figures = {
+        "AUC": trial.shown(trial.score(p, sunday)["auc"]),
+        "PR-AUC, none in 30 days": trial.shown(trial.score(p, sunday & trial.rows["hard"])["pr_auc"]),
+        f"Shutdown weeks in that week's top {TOP}": f"{share_in_top(trial.rows[sunday], p[sunday]):.1%}",
+        "The model's Brier skill over it, all days": trial.shown(
+            _skill_over(trial.score(model), trial.score(p)), "+.3f"
+        ),
+    }
+    print_table(["Sundays", "Calibrated baseline"], [list(row) for row in figures.items()])
+
+
 def print_calibration(trial: Trial, average: np.ndarray, model: np.ndarray) -> None:
     rival, own = trial.score(average), trial.score(model)
     skills = {"`country_base_rate`": own["skill"], "The moving average": _skill_over(own, rival)}
@@ -109,6 +123,7 @@ def main(inbox: Path, as_of: datetime) -> None:
         trial = Trial(SHUTDOWN_ONSET_V1.target, list_only_history(inbox, Path(data), as_of.date()))
         forecasts = [trial.forecast(model) for model in (SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1)]
         print_ranking(trial, *forecasts)
+        print_baseline(trial, forecasts[1])
         print_calibration(trial, *forecasts)
 
 

@@ -14,6 +14,7 @@ from voidly_assets.evaluation.worlds import shuffled, until
 from voidly_assets.features.history import DAY
 from voidly_assets.features.shutdowns import SHUTDOWN_AVERAGE, SHUTDOWN_RECORD
 from voidly_assets.models.backtest import assemble, fit, predict
+from voidly_assets.models.baselines import holder
 from voidly_assets.models.hazard import BACKGROUND, AdditiveHazard
 from voidly_assets.models.onset import SHUTDOWN_MOVING_AVERAGE, SHUTDOWN_ONSET_V1
 from voidly_assets.models.questions import SHUTDOWN_ONSET_7DAY as TARGET
@@ -143,6 +144,14 @@ def test_the_year_that_a_list_lacks_does_not_read_as_calm(yearly):
     assert chance["2025-04-30"] == pytest.approx(1 - np.exp(-7 / 9), abs=0.01)
     assert pace["2025-04-30"] == pytest.approx(pace["2024-05-01"])
     assert todays_watchlist(until(yearly, pd.Timestamp("2025-04-30"))).loc["NA", "p"] > 0.7
+
+
+def test_the_baseline_follows_a_country_that_has_changed(tmp_path):
+    worse, better = every(9, "NA", "2024-01-03", "2024-12-31"), every(9, "NO", "2019-01-03", "2019-12-31")
+    between = every(200, "NZ", "2019-01-03", "2024-12-31")
+    entries = pd.concat([worse, better, between]).assign(count_year=lambda rows: rows["start_date"].dt.year)
+    p = todays_watchlist(listed(tmp_path, entries, "2025-06-05"), holder(TARGET))["p"]
+    assert p["NA"] > 0.3 and p["NO"] < 0.03
 
 
 def test_editions_that_are_not_out_yet_change_nothing(tmp_path):

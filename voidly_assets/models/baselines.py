@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from voidly_assets.features.history import DAY
 from voidly_assets.models.declaration import Learner, Model
 from voidly_assets.models.targets import Target
 
@@ -23,6 +24,8 @@ SEES_THE_FUTURE = "predict_yesterday"
 HOLDER = "baseline_"
 PRIOR_ROWS = 30
 """A country's own rate counts for half once it has this many rows."""
+YEARLY_WEIGHT = 0.5
+"""What a year counts for beside the one after it, so that the rate follows a country that has changed."""
 
 
 def holder_name(target: str) -> str:
@@ -65,11 +68,14 @@ class CountryRate(BaseRate):
         return rows["country"].map(self.rates).astype(float).fillna(self.rate).to_numpy()
 
 
-class SmoothedRate(BaseRate):
+def _smoothed(positives: float, rows: float) -> float:
     """Never 0 or 1, however alike the rows."""
+    return float((positives + 0.5) / (rows + 1))
 
+
+class SmoothedRate(BaseRate):
     def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
-        self.rate = (float(rows["y"].sum()) + 0.5) / (len(rows) + 1)
+        self.rate = _smoothed(rows["y"].sum(), len(rows))
         return self
 
 
@@ -77,14 +83,15 @@ class CalibratedRate(Learner):
     """Each country's rate, on calm days and on others apart, shrunk towards the world's."""
 
     def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
+        weight = YEARLY_WEIGHT ** ((rows["day"].max() - rows["day"]) // (365 * DAY))
+        weighted = pd.DataFrame({"positives": weight * rows["y"], "rows": weight})
+        seen = weighted.groupby([rows["calm"], rows["country"]]).sum().reset_index("calm")
         self.world, self.countries = {}, {}
         for calm in (False, True):
-            own = rows[rows["calm"] == calm]
-            self.world[str(calm)] = world = SmoothedRate().fit(own, features).rate
-            seen = own.groupby("country")["y"].agg(["sum", "size"])
-            self.countries[str(calm)] = (
-                (seen["sum"] + PRIOR_ROWS * world) / (seen["size"] + PRIOR_ROWS)
-            ).to_dict()
+            own = seen[seen["calm"] == calm]
+            self.world[str(calm)] = world = _smoothed(own["positives"].sum(), own["rows"].sum())
+            shrunk = (own["positives"] + PRIOR_ROWS * world) / (own["rows"] + PRIOR_ROWS)
+            self.countries[str(calm)] = shrunk.to_dict()
         return self
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
