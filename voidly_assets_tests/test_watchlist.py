@@ -253,3 +253,4 @@ def test_on_keepiton_the_documented_figures_hold(tmp_path):
     assert trial.score(p, sunday)["auc"][0] == pytest.approx(0.911, abs=0.001)
     assert trial.score(p, sunday & trial.rows["hard"])["pr_auc"][0] == pytest.approx(0.058, abs=0.001)
     assert share_in_top(trial.rows[sunday], p[sunday]) == pytest.approx(0.749, abs=0.001)
+    assert trial.score(trial.forecast(holder(TARGET)), sunday)["auc"][0] == pytest.approx(0.905, abs=0.001)
