@@ -6,11 +6,17 @@ undefined one is NaN.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array, csr_array
+
+BATCH = 32
+"""Draws weighed at a time, so that they fit the processor's cache."""
 
 
 @lru_cache(maxsize=8)
@@ -45,14 +51,17 @@ class Resample:
     def where(self, chosen: np.ndarray) -> "Resample":
         return replace(self, country=self.country[chosen], block=self.block[chosen])
 
-    @property
+    @cached_property
     def cell(self) -> np.ndarray:
         return np.asarray(self.country * len(self.by_block) + self.block)
 
-    def total(self, values: np.ndarray) -> np.ndarray:
+    def by_country_totals(self, values: np.ndarray) -> np.ndarray:
+        """A row for each country, however often it is drawn."""
         shape = len(self.by_country), len(self.by_block)
-        cells = np.bincount(self.cell, values, shape[0] * shape[1]).reshape(shape)
-        return np.asarray(((cells @ self.by_block) * self.by_country).sum(axis=0))
+        return np.asarray(np.bincount(self.cell, values, shape[0] * shape[1]).reshape(shape) @ self.by_block)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return _dot(self.by_country_totals(values), self.by_country)
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -87,11 +96,10 @@ def skill_interval(
     if not theirs.sum():
         return Estimate(np.nan, np.nan, np.nan)
     ratio = own.sum() / theirs.sum()
-    influence, variance = (own - ratio * theirs) / theirs.sum(), 0.0
-    clusters = [np.unique(cluster, return_inverse=True)[1] for cluster in (draws.country, draws.block)]
-    for sums in (np.bincount(cluster, influence) for cluster in clusters):
-        variance += (sums**2).sum() * len(sums) / max(len(sums) - 1, 1)
-    margin = ndtri((1 + level) / 2) * np.sqrt(variance) if max(map(np.max, clusters)) else np.nan
+    influence = (own - ratio * theirs) / theirs.sum()
+    clusters = [np.bincount(own, influence)[np.bincount(own) > 0] for own in (draws.country, draws.block)]
+    variance = sum((sums**2).sum() * len(sums) / max(len(sums) - 1, 1) for sums in clusters)
+    margin = ndtri((1 + level) / 2) * np.sqrt(variance) if max(map(len, clusters)) > 1 else np.nan
     return Estimate(float(1 - ratio), float(1 - ratio - margin), float(np.minimum(1 - ratio + margin, 1)))
 
 
@@ -104,34 +112,36 @@ def alert_scores(y: np.ndarray, alert: np.ndarray, draws: Resample) -> dict[str,
     }
 
 
-def _weigh(group: np.ndarray, groups: int, cell: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The total weight of each group of rows, in each draw."""
-    from scipy.sparse import csr_array
+def _counts(group: np.ndarray, groups: int, cell: np.ndarray, cells: int) -> "coo_array":
+    """The rows in each group and cell. Times the cells' weights, it gives each group's total weight."""
+    from scipy.sparse import coo_array
 
-    return np.asarray(csr_array((np.ones(len(cell)), (group, cell)), (groups, len(weights))) @ weights)
+    return coo_array((np.ones(len(cell), np.int32), (group, cell)), (groups, cells))
 
 
 @dataclass(frozen=True)
 class _Ranking:
-    """A row for each score that some positive has, highest first, and a column per draw."""
-
     levels: np.ndarray
-    positives: np.ndarray
-    above: np.ndarray
-    """Weight of the negatives that score as high or higher."""
-    ties: np.ndarray
+    """Each score that some positive has, highest first."""
+    counts: "coo_array | csr_array"
+    """For each level in turn: its positives; the negatives down to it from the one before; those that tie."""
 
     @classmethod
-    def of(cls, y: np.ndarray, p: np.ndarray, cell: np.ndarray, weights: np.ndarray) -> "_Ranking":
-        positive = y == 1
-        levels = np.unique(-p[positive])
+    def of(cls, y: np.ndarray, p: np.ndarray, cell: np.ndarray, cells: int, draws: int) -> "_Ranking":
+        levels = np.unique(-p[y == 1])
         level = np.searchsorted(levels, -p)
-        tied = ~positive & (np.r_[levels, np.nan][level] == -p)
-        positives, negatives, ties = (
-            _weigh(level[rows], len(levels) + 1, cell[rows], weights)[:-1]
-            for rows in (positive, ~positive, tied)
-        )
-        return cls(-levels, positives, negatives.cumsum(axis=0, out=negatives), ties)
+        ranked = level < len(levels)
+        level, cell, negative = level[ranked], cell[ranked], y[ranked] != 1
+        tied = negative & (levels[level] == -p[ranked])
+        group = np.r_[3 * level + negative, 3 * level[tied] + 2]
+        counts = _counts(group, 3 * len(levels), np.r_[cell, cell[tied]], cells)
+        # Merging the rows of a cell pays only if there are draws.
+        return cls(-levels, counts.tocsr() if draws > 1 else counts)
+
+    def weighed(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By level and draw: the weight of its positives, of the negatives at or above it, and of ties."""
+        totals = (self.counts @ weights).reshape(len(self.levels), 3, weights.shape[1])
+        return totals[:, 0].astype(float), totals[:, 1].cumsum(axis=0, dtype=float), totals[:, 2]
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -140,15 +150,20 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def ranking_scores(y: np.ndarray, p: np.ndarray, draws: Resample) -> dict[str, np.ndarray]:
     """AUC, and PR-AUC as average precision."""
-    weights = (draws.by_country[:, None] * draws.by_block).reshape(-1, draws.by_block.shape[1])
-    ranking, positives = _Ranking.of(y, p, draws.cell, weights), draws.total(y)
-    misordered = _dot(ranking.positives, ranking.above) - _dot(ranking.positives, ranking.ties) / 2
-    caught = ranking.positives.cumsum(axis=0)
-    # Weights are whole numbers, so the floor of 1 touches only levels that no positive was drawn for.
-    precision = np.divide(caught, np.maximum(caught + ranking.above, 1), out=caught)
+    cells, count = len(draws.by_country) * len(draws.by_block), draws.by_block.shape[1]
+    ranking, misordered, precise = _Ranking.of(y, p, draws.cell, cells, count), *np.empty((2, count))
+    by_country, by_block = draws.by_country.astype(np.int32), draws.by_block.astype(np.int32)
+    for batch in (slice(start, start + BATCH) for start in range(0, count, BATCH)):
+        weights = (by_country[:, None, batch] * by_block[:, batch]).reshape(cells, -1)
+        found, above, ties = ranking.weighed(weights)
+        caught = found.cumsum(axis=0)
+        misordered[batch] = _dot(found, above - ties / 2)
+        # Weights are whole numbers, so the floor of 1 touches only levels that no positive was drawn for.
+        precise[batch] = _dot(found, caught / np.maximum(caught + above, 1))
+    positives = draws.total(y)
     return {
         "auc": 1 - _ratio(misordered, positives * draws.total(1 - y)),
-        "pr_auc": _ratio(_dot(ranking.positives, precision), positives),
+        "pr_auc": _ratio(precise, positives),
     }
 
 
@@ -161,13 +176,11 @@ def within_country_auc(y: np.ndarray, p: np.ndarray, draws: Resample) -> np.ndar
     countries, span = len(draws.by_country), len(y) + 1
     # One ranking serves all countries if each one's scores lie wholly below those of the one before.
     stacked = np.unique(p, return_inverse=True)[1] - (draws.country + 1) * span
-    ranking = _Ranking.of(y, stacked, draws.block, draws.by_block)
-    positives, negatives = (
-        _weigh(draws.country[y == label], countries, draws.block[y == label], draws.by_block)
-        for label in (1, 0)
-    )
-    outranked = ranking.positives * (ranking.above - ranking.ties / 2)
-    outranked = _weigh(-(ranking.levels // span) - 1, countries, np.arange(len(outranked)), outranked)
+    ranking = _Ranking.of(y, stacked, draws.block, *draws.by_block.shape)
+    positives, negatives = (draws.by_country_totals(y == label) for label in (1, 0))
+    found, above, ties = ranking.weighed(draws.by_block.astype(np.int32))
+    of_country = _counts(-(ranking.levels // span) - 1, countries, np.arange(len(found)), len(found))
+    outranked = of_country @ (found * (above - ties / 2))
     misordered = outranked - positives * (negatives.cumsum(axis=0) - negatives)
     each = 1 - _ratio(misordered, positives * negatives)
     weights = draws.by_country * np.isfinite(each)
