@@ -7,12 +7,26 @@ import numpy as np
 
 from benchmarks.gnn_worlds import simulated_graph
 from benchmarks.measure import peak_megabytes
-from voidly_assets.asn.graph import HELD_OUT_BY
+from voidly_assets.asn import sage
+from voidly_assets.asn.graph import HELD_OUT_BY, Graph
 from voidly_assets.asn.predictions import out_of_fold
 from voidly_assets.asn.reeval import evaluate
-from voidly_assets.asn.sage import fit_one
 from voidly_assets.settings import Settings
+from voidly_assets.settings.asn import AsnSettings
 from voidly_assets.simulate.networks import PUBLISHED_NODES
+
+
+def pyg_loop(graph: Graph, trains_on: np.ndarray, settings: AsnSettings) -> np.ndarray:
+    """Every node's score from PyG's model, trained in the usual way on the labelled networks in the mask."""
+    with sage.reproducible(settings.seed):
+        inputs, labelled = sage.pyg_inputs(graph), graph.labelled["node"].tolist()
+        model, targets = sage.new_model(settings), sage.targets(graph, trains_on[None])
+        optimiser = sage.adam(model.parameters(), settings)
+        for _ in range(settings.epochs):
+            optimiser.zero_grad()
+            sage.loss(model(*inputs)[labelled].T, *targets).backward()
+            optimiser.step()
+        return sage.scores(model.eval()(*inputs)[:, 0])
 
 
 @click.command(help=__doc__)
@@ -32,7 +46,7 @@ def main(loop_folds: int | None) -> None:
 
     timed, start = folds[:loop_folds], time.perf_counter()
     for trains_on in timed:
-        fit_one(graph, trains_on, settings.asn)
+        pyg_loop(graph, trains_on, settings.asn)
     loop = (time.perf_counter() - start) * len(folds) / len(timed)
 
     size = f"{len(graph.nodes):,} nodes, {graph.adjacency.nnz:,} directed edges, {len(folds)} folds"

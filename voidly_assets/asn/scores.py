@@ -5,7 +5,7 @@ import pandas as pd
 
 from voidly_assets.asn.caveats import OF_SOURCE
 from voidly_assets.asn.graph import COUNTRY_OUT, Graph
-from voidly_assets.asn.sage import fit_one
+from voidly_assets.asn.sage import score_every_network
 from voidly_assets.settings.asn import AsnSettings
 from voidly_assets.tables.asn import GNN
 
@@ -32,7 +32,7 @@ def score_networks(
     nodes = graph.nodes
     tested = predictions[(predictions["model"] == GNN) & (predictions["protocol"] == COUNTRY_OUT)]
     held_out = tested.set_index("asn").reindex(nodes["asn"]).set_axis(nodes.index)
-    final = pd.Series(fit_one(graph, np.ones(len(graph.labelled), bool), settings), nodes.index)
+    final = pd.Series(score_every_network(graph, settings), nodes.index)
     basis = (
         nodes["has_evidence"].map({1: "unlabelled", 0: "unmeasured"}).mask(held_out["y"].notna(), "held_out")
     )

@@ -6,6 +6,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.gnn import pyg_loop
 from benchmarks.gnn_worlds import COUNTRIES, LAST_DAY, simulated_graph
 from voidly_assets.asn import sage
 from voidly_assets.asn.features import node_features
@@ -40,8 +41,10 @@ def test_side_by_side_folds_score_as_plain_sageconv_does(graph, monkeypatch):
     adjacency.eliminate_zeros()
     graph, settings = replace(graph, adjacency=adjacency), AsnSettings(dropout=0)
     folds = np.r_[graph.folds(COUNTRY_OUT)[1][:2], graph.folds(AS_OUT)[1][:1]]
-    plain = [sage.fit_one(graph, fold, settings)[graph.labelled["node"]] for fold in folds]
+    plain = [pyg_loop(graph, fold, settings)[graph.labelled["node"]] for fold in folds]
     np.testing.assert_allclose(sage.fit_folds(graph, folds, settings), plain, atol=1e-4)
+    everyone = pyg_loop(graph, np.ones(len(graph.labelled), bool), settings)
+    np.testing.assert_allclose(sage.score_every_network(graph, settings), everyone, atol=1e-4)
 
 
 def test_scores_follow_the_seed_and_dropout_but_leave_torch_alone(graph):
