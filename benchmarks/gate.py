@@ -51,7 +51,9 @@ def world(seed: int, days: int, driver: float, challenger: str, share: float = 1
     unseen = np.exp(
         0.2 * wandering(generator, (shape[0], 1), 30) + 0.5 * wandering(generator, shape, 5) - 0.145
     )
-    index = pd.date_range("2020-01-01", periods=shape[0], unit="us")
+    # So that the last label ends a fold.
+    end = pd.Timestamp("2022-01-01").floor(FOLD_DAYS * DAY) + 6 * DAY
+    index = pd.date_range(end=end, periods=shape[0], unit="us")
     names = [f"{n:02}" for n in range(COUNTRIES)]
     events, twin = (
         pd.DataFrame(generator.random(shape) < -np.expm1(-level * seen * unseen), index, names).astype(float)

@@ -1,6 +1,7 @@
 """Labels and splits, on histories small enough to check by eye."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -85,12 +86,28 @@ def test_regional_signals_leave_the_country_itself_out():
     assert regional_features(world, lag=0)["region_ar_lag0"]["DE"].isna().all()
 
 
+def rolling_folds(days):
+    rows = questions.SPIKE_7DAY.labels(history({"NA": np.full(days, 0.1)}))
+    return forward_splits(questions.SPIKE_7DAY, rows, Settings().backtest).query("protocol == 'rolling'")
+
+
+@pytest.mark.parametrize("days", [364, 1461])
+def test_new_days_move_no_fold_and_only_the_newest_grows(days):
+    weeks = [rolling_folds(days + 7 * week).query("fold > 0") for week in range(0, 20, 3)]
+    for before, after in pairwise(weeks):
+        kept = before[before["test_start"] >= after["test_start"].min()].drop(columns="fold")
+        assert len(kept) >= len(before) - 1
+        assert len(kept[:-1].merge(after)) == len(kept) - 1
+        assert kept["test_start"].iloc[-1] in set(after["test_start"])
+
+
 @pytest.mark.parametrize(("days", "folds", "length"), [(364, 7, 30), (1461, 9, 120)])
 def test_folds_tile_the_last_labelled_days_and_train_on_known_labels(days, folds, length):
     rows = questions.SPIKE_7DAY.labels(history({"NA": np.full(days, 0.1)}))
     splits = forward_splits(questions.SPIKE_7DAY, rows, Settings().backtest).query("fold > 0")
     rolling, holdout = (splits[splits["protocol"] == name] for name in ("rolling", "holdout"))
-    assert list(rolling["test_rows"]) == [length] * folds
+    *whole, newest = rolling["test_rows"]
+    assert whole == [length] * folds and 7 <= newest < length
     assert list(holdout["test_rows"]) == [60]
     assert rolling["test_end"].max() == holdout["test_end"].max() == day(days - 8)
     assert set((splits["test_start"] - splits["train_end"]).dt.days) == {7}

@@ -17,6 +17,7 @@ from voidly_assets.tables.incidents import DETECTED, INCIDENTS, RETRACTIONS
 
 Grid: TypeAlias = pd.DataFrame
 DAY = pd.Timedelta(days=1)
+DAYS_TO_JUDGE_BY, GRACE_DAYS = 90, 14
 Arguments = ParamSpec("Arguments")
 Derived = TypeVar("Derived")
 
@@ -47,10 +48,13 @@ def watched_countries(country_day: pd.DataFrame, settings: Settings) -> pd.DataF
     watch = settings.watch
     rows = country_day[country_day["source"] == watch.source]
     # A day without evidence from anywhere is the source's gap, and counts against no country.
-    days = rows["day"].nunique()
-    share = (rows["measured"] >= watch.min_measurements).groupby(rows["country"]).sum() / days
-    chosen = sorted(set(watch.countries)) or share.index[share >= watch.min_share_of_days]
-    return share.reindex(chosen, fill_value=0.0).rename_axis("country").reset_index(name="share_of_days")
+    measured = rows.pivot(index="day", columns="country", values="measured")
+    shares = (measured >= watch.min_measurements).expanding().mean()
+    # One country more or less changes every fold, so one near the line must not come and go.
+    lately = shares.iloc[min(DAYS_TO_JUDGE_BY, len(shares) - 1) :].tail(GRACE_DAYS)
+    chosen = sorted(set(watch.countries)) or shares.columns[lately.max() >= watch.min_share_of_days]
+    share = shares.tail(1).max().reindex(chosen, fill_value=0.0)
+    return share.rename_axis("country").reset_index(name="share_of_days")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,8 @@ from voidly_assets.tables.forecast import SPLITS
 WARM_UP = 0
 """The fold before the first. It is not scored; its predictions choose the first threshold."""
 EDITION_GAP = 300 * DAY
+SHORTEST_FOLD = 7 * DAY
+"""Fewer days than this stay with the fold before."""
 
 
 def training_rows(rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
@@ -24,14 +26,30 @@ def held_out_rows(rows: pd.DataFrame, start: pd.Timestamp, end: pd.Timestamp) ->
     return current(rows[rows["day"].between(start, end) & rows["y"].notna()])
 
 
-def _even_starts(last: pd.Timestamp, count: int, length: int, training: int) -> list[pd.Timestamp]:
-    """The first day of the warm-up, then of each fold."""
-    starts = [last - ((count - fold) * length - 1) * DAY for fold in range(count)]
-    return [starts[0] - min(length, training // 2) * DAY, *starts]
+def _calendar_starts(first: pd.Timestamp, last: pd.Timestamp, days: int) -> list[pd.Timestamp]:
+    """Multiples of `days` since 1970, so that new days move no fold: only the newest grows."""
+    first = first.ceil(days * DAY)
+    return list(pd.date_range(first, max(first, last - SHORTEST_FOLD + DAY), freq=days * DAY))
+
+
+def _rolling_starts(
+    first: pd.Timestamp, last: pd.Timestamp, settings: BacktestSettings, short_days: int
+) -> list[pd.Timestamp]:
+    """The whole folds that the settings ask for, and the growing one. With less history, short ones."""
+    starts = _calendar_starts(first, last, settings.fold_days)
+    span = settings.folds * settings.fold_days * DAY
+    if far_enough := [start for start in starts if start + span <= last + DAY]:
+        return [start for start in starts if start >= far_enough[-1]]
+    return _calendar_starts(first, last, short_days)
+
+
+def _with_warm_up(starts: list[pd.Timestamp], last: pd.Timestamp, training: int) -> list[pd.Timestamp]:
+    length = [*starts, last + DAY][1] - starts[0]
+    return [starts[0] - min(length, training // 2 * DAY), *starts]
 
 
 def _edition_starts(labelled: pd.DataFrame, settings: BacktestSettings) -> list[pd.Timestamp]:
-    """The same where labels come about once a year, so that a refit between editions would learn nothing."""
+    """With the warm-up, where labels come about once a year: a refit between editions would learn nothing."""
     editions, last = pd.DatetimeIndex(labelled["known_at"].unique()).sort_values(), labelled["day"].max()
     if not pd.Series(editions).diff().median() > EDITION_GAP:
         return []
@@ -48,20 +66,17 @@ def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSetti
         if target.hourly
         else (settings.holdout_days, settings.min_training_days)
     )
-    last = labelled["day"].max()
-    spare = (last - labelled["known_at"].min()).days - training + 2 if len(labelled) else 0
-    if spare < holdout:
+    first, last = labelled["known_at"].min() + (training - 1) * DAY, labelled["day"].max()
+    holdout_start = last - (holdout - 1) * DAY
+    if not first <= holdout_start:
         raise Skipped(
             f"{target.name} has labels on {labelled['day'].nunique()} days; it needs {training} to train on, "
             f"time for them to become known, and {holdout} to test on"
         )
-    count, length = settings.folds, settings.fold_days
-    if spare < count * length:
-        length = min(settings.short_fold_days, holdout)
-        count = spare // length
+    rolling = _rolling_starts(first, last, settings, min(settings.short_fold_days, holdout))
     plans = {
-        "holdout": _even_starts(last, 1, holdout, training),
-        "rolling": _edition_starts(labelled, settings) or _even_starts(last, count, length, training),
+        "holdout": _with_warm_up([holdout_start], last, training),
+        "rolling": _edition_starts(labelled, settings) or _with_warm_up(rolling, last, training),
     }
     folds = []
     for protocol, starts in plans.items():

@@ -18,7 +18,7 @@ class WatchSettings(Section):
     min_measurements: PositiveInt = 100
     """Measurements that make a day well measured."""
     min_share_of_days: Share = 0.88
-    """Share of the source's days up to the as-of day that must be well measured."""
+    """Share of the source's days that must be well measured. A country that falls short stays 14 days."""
 
 
 class TargetSettings(Section):
@@ -56,7 +56,7 @@ class BacktestSettings(Section):
     holdout_days: PositiveInt = 60
     """Length of the holdout window."""
     folds: PositiveInt = 9
-    """Rolling folds, where history allows."""
+    """Whole rolling folds, where history allows. A newer one grows beside them."""
     fold_days: PositiveInt = 120
     """Length of each."""
     edition_years: PositiveInt = 4
@@ -76,7 +76,7 @@ class BacktestSettings(Section):
     placebo_draws: PositiveInt = 3
     """Shuffled worlds in the placebo."""
     placebo_days: PositiveInt = 240
-    """The placebo refits the rolling folds that start within this many days of the end."""
+    """The placebo refits the rolling folds that start within this many days of its last one."""
     seed: NonNegativeInt = 0
     """Seeds the shuffled split, the bootstrap and the placebo."""
 
