@@ -16,6 +16,7 @@ from voidly_assets import __version__
 from voidly_assets.errors import InputError
 from voidly_assets.files import plain
 from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, open_folder
+from voidly_assets.process import tune_for_the_pipeline
 
 if TYPE_CHECKING:
     from voidly_assets.pipeline.step import Run
@@ -48,6 +49,7 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="voidly")
 def main() -> None:
     """Censorship forecasts, and whether to believe them."""
+    tune_for_the_pipeline()
     log = logging.getLogger("voidly")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -108,15 +108,12 @@ class Journal:
         }
         present = {path for folder in folders for path in self.records.glob(f"{folder}/[!.]*")}
         strays = [f"{path} is not in the journal" for path in sorted(present - recorded.keys())]
-        return found + damaged(recorded) + strays
-
-
-def damaged(hashes: Mapping[Path, str]) -> list[str]:
-    return [
-        f"{path} {'has been altered' if path.exists() else 'is missing'}"
-        for path, sha256 in hashes.items()
-        if not path.exists() or file_hash(path) != sha256
-    ]
+        damaged = [
+            f"{path} {'has been altered' if path.exists() else 'is missing'}"
+            for path, sha256 in recorded.items()
+            if not path.exists() or file_hash(path) != sha256
+        ]
+        return found + damaged + strays
 
 
 def _hash(line: bytes) -> str:

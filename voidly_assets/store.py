@@ -22,7 +22,7 @@ from voidly_assets.tables.declaration import Column, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-    Rows: TypeAlias = pd.DataFrame | duckdb.DuckDBPyRelation
+    Rows: TypeAlias = pd.DataFrame | list[pd.DataFrame] | duckdb.DuckDBPyRelation
 
 WHOLE = "all"
 ALL_COLUMNS = "+all_columns"
@@ -171,7 +171,16 @@ class Store:
                 "; ".join(found) or f"{self.folder(table)} is damaged, so delete it: {error}"
             ) from None
 
-    def read(self, table: Table, part: str | None = None) -> pd.DataFrame:
+    def rows(self, table: Table, part: Parts = None) -> list[dict[str, Any]]:
+        """For a small table that is no record: much quicker than a query."""
+        import pyarrow.parquet as pq
+
+        with self._naming_damage(table):
+            return [
+                row for file in self.files(table, part) for row in pq.ParquetFile(file).read().to_pylist()
+            ]
+
+    def read(self, table: Table, part: str | None = None, categories: Sequence[str] = ()) -> pd.DataFrame:
         """One part, or all of them. Days come back as `datetime64[us]`."""
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -184,10 +193,13 @@ class Store:
             rows = (
                 self.relation(table, part).to_arrow_table()
                 if table.record
-                else pq.read_table(files, partitioning=None)
+                else pq.read_table(files, partitioning=None, read_dictionary=list(categories))
             )
-        days = {column.name: "datetime64[us]" for column in table.columns if column.type == "DATE"}
-        return pa.table(rows).to_pandas(date_as_object=False).astype(days)
+        days = {column.name for column in table.columns if column.type == "DATE"}
+        fields = (
+            field.with_type(pa.timestamp("us")) if field.name in days else field for field in rows.schema
+        )
+        return rows.cast(pa.schema(fields)).to_pandas()
 
     def connect(self, tables: Iterable[Table]) -> duckdb.DuckDBPyConnection:
         """A connection on which each of `tables` is a view."""
@@ -244,8 +256,13 @@ def _write(table: Table, rows: Rows, path: Path) -> None:
         import pyarrow as pa
 
         # By way of Arrow, as DuckDB would make a Python object of every string in a frame.
-        arrow = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
-        rows = connect().from_arrow(arrow) if len(rows) else _no_rows(connect(), table)
+        frames = [frame for frame in (rows if isinstance(rows, list) else [rows]) if len(frame)]
+        arrows = [pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames]
+        rows = (
+            connect().from_arrow(pa.concat_tables(arrows, promote_options="permissive"))
+            if arrows
+            else _no_rows(connect(), table)
+        )
     columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
     if table.wide:
         columns += [quoted(name) for name in rows.columns if name not in table.names]

@@ -165,7 +165,9 @@ def test_our_own_features_and_labels_pass_what_is_asked_of_a_users(history, cata
         for t in catalog.targets.values()
         if "incident_7day_" not in t.name
     ]
-    assert [s.name for s in subjects if len(s.stored()) and _outside_the_history(s, history)] == []
+    assert [
+        s.name for s in subjects if len(s.stored()) and _outside_the_history(s, s.stored(), history)
+    ] == []
 
 
 @pytest.mark.parametrize("target", [SPIKE_7DAY, STILL_ACTIVE_7DAY])

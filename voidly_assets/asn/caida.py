@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,6 +16,7 @@ import pandas as pd
 from voidly_assets.evidence.containers import unpacked
 from voidly_assets.evidence.intake import Rejection
 from voidly_assets.evidence.problems import Unreadable
+from voidly_assets.result_cache import NO_CACHE, ResultCache
 from voidly_assets.settings.evidence import EvidenceSettings
 
 PROVIDER, PEER = -1, 0
@@ -32,7 +34,11 @@ class Snapshots:
 
 
 def read_snapshots(
-    hashes: Mapping[str, str], locate: Callable[[str], Path], as_of: date, limits: EvidenceSettings
+    hashes: Mapping[str, str],
+    locate: Callable[[str], Path],
+    as_of: date,
+    limits: EvidenceSettings,
+    cache: ResultCache = NO_CACHE,
 ) -> Snapshots:
     """Per dataset, the newest readable file not after `as_of`; failing that, the oldest."""
     found, offers = Snapshots(), []
@@ -47,9 +53,8 @@ def read_snapshots(
         if dataset in found.rows:
             continue
         try:
-            with unpacked(locate(hashes[path]), path, limits) as file:
-                file.must_fit_in_memory()
-                found.rows[dataset] = parse(file.content.read_text("utf-8-sig", errors="replace"))
+            read = partial(_read, parse, locate(hashes[path]), path, limits)
+            found.rows[dataset] = cache.get(partial(str, (path, hashes[path])), read)
         except Unreadable as fault:
             found.rejections.append(Rejection(path, fault.line, fault.reason))
         else:
@@ -58,6 +63,14 @@ def read_snapshots(
                 {"dataset": dataset, "path": path, "sha256": hashes[path], "day": day, "age_days": age}
             )
     return found
+
+
+def _read(
+    parse: Callable[[str], pd.DataFrame], kept: Path, path: str, limits: EvidenceSettings
+) -> pd.DataFrame:
+    with unpacked(kept, path, limits) as file:
+        file.must_fit_in_memory()
+        return parse(file.content.read_text("utf-8-sig", errors="replace"))
 
 
 def _identify(path: str) -> tuple[str, date]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.errors import Skipped
+from voidly_assets.result_cache import digest
 from voidly_assets.tables.asn import INPUTS
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ class Graph:
         """Log counts, standardised. A fold hides labels, not nodes, so every fold has this same scaler."""
         logs = np.log1p(self.nodes[[column.name for column in INPUTS]].astype(float))
         return (logs - logs.mean()) / logs.std(ddof=0).where(logs.nunique() > 1, 1)
+
+    def digests(self) -> list[str]:
+        links = self.adjacency
+        return [digest(part) for part in (self.nodes, self.labelled, links.indptr, links.indices, links.data)]
 
     def folds(self, protocol: str) -> tuple[np.ndarray, np.ndarray]:
         """Each labelled network's fold, and a folds × networks mask of whom each fold trains on."""

@@ -9,12 +9,13 @@ from typing import Any
 import dagster as dg
 import duckdb
 
+from voidly_assets.definitions.history import DECIDED
 from voidly_assets.definitions.metadata import check_results, describe, table_schema
 from voidly_assets.definitions.settings import settings_key
 from voidly_assets.errors import InputError
-from voidly_assets.pipeline.execution import execute
 from voidly_assets.pipeline.start import NotStarted
 from voidly_assets.pipeline.step import Step
+from voidly_assets.tables.gate import DECISIONS
 
 GRACE = timedelta(hours=2)
 RETRIES, RETRY_SECONDS = 2, 3
@@ -68,6 +69,8 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         ],
         required_resource_keys={"folder", "sources"},
         can_subset=True,
+        # Their turn comes last, which gives the second process the time to build them.
+        op_tags={"dagster/priority": -step.ahead},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from voidly_assets.definitions.trials import run_as_trial
@@ -78,8 +81,9 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
             if run.store.is_trial:
                 # It yields nothing, so the catalog keeps today's assets, and the steps behind it are skipped.
                 return run_as_trial(context, run)
+            selected = context.run.step_keys_to_execute or context.job_def.graph.node_names()
             try:
-                summary, build = execute(step, run)
+                summary, build = context.resources.folder.execute(step, run, selected)
             except NotStarted as advice:
                 context.log.warning(str(advice))
                 yield dg.AssetObservation(
@@ -89,7 +93,7 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         if context.selected_asset_keys:
             yield dg.MaterializeResult(
                 asset_key=step.name,
-                metadata=describe(step, run, summary),
+                metadata=describe(step, run, summary) | {"seconds_to_build": build["seconds"]},
                 data_version=dg.DataVersion(build["data_version"]),
             )
         yield from (
@@ -97,6 +101,8 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
             for r in check_results(step, summary)
             if dg.AssetCheckKey(spec.key, str(r.check_name)) in context.selected_asset_check_keys
         )
+        if DECISIONS in step.tables:
+            context.instance.add_run_tags(context.run.run_id, DECIDED)
         if step.name == "baseline_benchmark":
             note_official_week(context, run)
 

@@ -34,11 +34,11 @@ def build_definitions(data: Path) -> dg.Definitions:
     data = data.resolve()
     open_folder(data)
     settings = load_settings(data)
-    versions = CodeVersions()
-    assets = [to_asset(step, versions.of(step.compute)) for step in all_steps(settings, data)]
+    versions, steps = CodeVersions(), all_steps(settings, data)
+    assets = [to_asset(step, versions.of(step.compute)) for step in steps]
     core = dg.Definitions(
         assets=[*assets, benchmark_week, trial, *settings_specs(data)],
-        resources={"folder": folder_resource(data), "settings": settings_resource(settings)},
+        resources={"folder": folder_resource(data, steps), "settings": settings_resource(settings)},
         executor=_executor(data, settings.run),
     )
     return dg.Definitions.merge(core, live_definitions(), automation(data), alert_sensors(data))

@@ -92,8 +92,14 @@ def _parts(item: Any) -> Iterator[Any]:
         yield text
 
 
+@cache
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    """Most steps are closures over the same few functions."""
+    return list(dis.get_instructions(code))
+
+
 def _code_parts(code: CodeType, function: FunctionType) -> Iterator[Any]:
-    for instruction in dis.get_instructions(code):
+    for instruction in _instructions(code):
         is_keywords = instruction.opname == "KW_NAMES"  # Python 3.11's `dis` does not look these up.
         value = code.co_consts[instruction.arg or 0] if is_keywords else instruction.argval
         yield instruction.opname

@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from voidly_assets.definitions.alerts import COMMAND_JOB, report_killed_commands, step_failure_cause
 from voidly_assets.definitions.automation import DAILY, WEEKLY, folder_config
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.event_log import open_instance
 from voidly_assets.definitions.history import folder_tag
 from voidly_assets.definitions.progress import showing_progress
 from voidly_assets.definitions.trials import TRIAL
@@ -40,7 +41,7 @@ def _run_history(data: Path) -> Iterator[dg.DagsterInstance]:
     # A failure reaches the user as one line, not as Dagster's tracebacks too.
     logging.getLogger("dagster").disabled = True
     try:
-        with dg.DagsterInstance.from_config(str(home)) as instance:
+        with open_instance(home) as instance:
             yield instance
     except dg.DagsterInvalidConfigError as error:
         raise InputError(f"--set: {error.errors[0].message}") from None

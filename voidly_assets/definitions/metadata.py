@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import dagster as dg
+import pyarrow.parquet as pq
 
 from voidly_assets.gate.explain import markdown_table
 from voidly_assets.pipeline.step import Run, Step, Summary
@@ -25,12 +26,14 @@ def table_schema(table: Table) -> dg.TableSchema:
 def _preview(store: Store, step: Step, table: Table) -> dict[str, Any]:
     """The fullest of the newest rows, without the columns in which they have nothing."""
     files = store.files(table, None if table.record else step.parts)
-    count = len(store.relation(table, [path.stem for path in files]))
-    last = store.relation(table, [path.stem for path in files[-1:]])
-    newest = last.limit(PREVIEW_AMONG, max(len(last) - PREVIEW_AMONG, 0)).fetchall()
+    if not files:
+        return {"dagster/row_count": 0}
+    count, last = sum(pq.read_metadata(file).num_rows for file in files), pq.ParquetFile(files[-1])
+    group = last.read_row_group(last.num_row_groups - 1) if last.num_row_groups else last.read()
+    newest = [tuple(row.values()) for row in group[-PREVIEW_AMONG:].to_pylist()]
     newest.reverse()
     rows = sorted(newest, key=lambda row: row.count(None))[:PREVIEW_ROWS]
-    shown = [i for i in range(len(last.columns)) if any(row[i] not in (None, "") for row in rows)][
+    shown = [i for i in range(group.num_columns) if any(row[i] not in (None, "") for row in rows)][
         :PREVIEW_COLUMNS
     ]
     cells = (
@@ -38,7 +41,7 @@ def _preview(store: Store, step: Step, table: Table) -> dict[str, Any]:
         for row in rows
     )
     preview = (
-        {"preview": dg.MetadataValue.md(markdown_table([last.columns[i] for i in shown], cells))}
+        {"preview": dg.MetadataValue.md(markdown_table([group.column_names[i] for i in shown], cells))}
         if rows
         else {}
     )

@@ -1,6 +1,7 @@
 """What a run is given in the Launchpad: the data folder, its day, and any settings to try."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,8 +13,10 @@ import dagster as dg
 from voidly_assets.definitions.history import prune_runs
 from voidly_assets.definitions.settings import report_settings
 from voidly_assets.errors import InputError
+from voidly_assets.pipeline.ahead import WorkAhead
+from voidly_assets.pipeline.lineage import Build
 from voidly_assets.pipeline.runs import Request, locked_folder, plan
-from voidly_assets.pipeline.step import Run
+from voidly_assets.pipeline.step import Run, Step, Summary
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
 
@@ -42,6 +45,17 @@ class DataFolder:
     request: Request = field(default_factory=Request)
     planned: Run | InputError | None = None
     trial_is_done: bool = False
+    steps: Sequence[Step] = ()
+    """Those that may be built ahead: none on a cluster, or with one core."""
+    _ahead: WorkAhead | None = None
+
+    def execute(self, step: Step, run: Run, selected: Collection[str]) -> tuple[Summary, Build]:
+        self._ahead = self._ahead or WorkAhead(self.run, self.steps, selected)
+        return self._ahead.execute(step, run)
+
+    def close(self) -> None:
+        if self._ahead:
+            self._ahead.close()
 
     @property
     def run(self) -> Run:
@@ -52,7 +66,7 @@ class DataFolder:
         return self.planned
 
 
-def folder_resource(data: Path) -> dg.ResourceDefinition:
+def folder_resource(data: Path, steps: Sequence[Step]) -> dg.ResourceDefinition:
     def optional(kind: Any, description: str) -> dg.Field:
         return dg.Field(dg.Noneable(kind), is_required=False, description=description)
 
@@ -84,6 +98,8 @@ def folder_resource(data: Path) -> dg.ResourceDefinition:
                 # On Dask each step opens the resource anew, so there the executor holds the folder.
                 if load_settings(held.path).run.executor != "dask":
                     stack.enter_context(locked_folder(held.path, held.request))
+                    held.steps = steps if (os.cpu_count() or 1) > 1 else ()
+                stack.callback(held.close)
                 held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
                 if context.instance:
                     report_settings(context.instance, held.path)

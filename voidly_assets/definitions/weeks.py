@@ -44,7 +44,8 @@ def note_official_week(context: dg.AssetExecutionContext, run: Run) -> None:
     """An official run fills its week's partition, so that the weekly job itself needs none."""
     thursday = thursday_after(run.as_of)
     if WEEKS.has_partition_key(str(thursday)) and (week := recorded_week(run.store.data, thursday)):
-        context.log_event(
+        # Apart from the run, so that the week outlasts the pruning of its events.
+        context.instance.report_runless_asset_event(
             dg.AssetMaterialization(BENCHMARK_WEEK, partition=str(thursday), metadata=_metadata(week))
         )
 

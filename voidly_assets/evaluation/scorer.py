@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.evaluation.metrics import Resample
 from voidly_assets.evaluation.scorecard import BASELINE_CUT
 from voidly_assets.features.declaration import KEY
+from voidly_assets.models.backtest import select
 from voidly_assets.models.baselines import SEES_THE_FUTURE, is_baseline
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import current
@@ -34,9 +36,10 @@ class Comparison:
     @classmethod
     def of(cls, predictions: Mapping[str, pd.DataFrame], protocol: str) -> "Comparison":
         """On the countries that all of them cover."""
-        chosen = {name: rows[rows["protocol"] == protocol] for name, rows in predictions.items()}
-        covered = [set(rows["country"].unique()) for rows in chosen.values()]
-        if (shared := set.intersection(*covered)) != set.union(*covered):
+        chosen = {name: select(rows, rows["protocol"] == protocol) for name, rows in predictions.items()}
+        first, *others = chosen.values()
+        if not all(rows["country"].array.equals(first["country"].array) for rows in others):
+            shared = set.intersection(*(set(rows["country"].unique()) for rows in chosen.values()))
             chosen = {name: rows[rows["country"].isin(shared)] for name, rows in chosen.items()}
         first = next(iter(chosen.values())).reset_index(drop=True)
         for name, rows in chosen.items():
@@ -45,9 +48,13 @@ class Comparison:
         p = {name: rows["p"].to_numpy() for name, rows in chosen.items()}
         return cls(first, p, {name: p[name] >= chosen[name]["threshold"].to_numpy() for name in p})
 
-    @property
+    @cached_property
     def y(self) -> np.ndarray:
         return self.rows["y"].to_numpy(float)
+
+    @cached_property
+    def no_draws(self) -> Resample:
+        return Resample.of(self.rows)
 
     def draws(self, settings: Settings) -> Resample:
         backtest = settings.backtest
@@ -180,7 +187,7 @@ def score_model(
 
 
 def _point_figures(both: Comparison, name: str) -> Figures:
-    y, p, draws = both.y, both.p[name], Resample.of(both.rows)
+    y, p, draws = both.y, both.p[name], both.no_draws
     within = metrics.within_country_auc(y, p, draws)
     return core_figures(y, p, both.alert[name], draws) | {"within_country_auc": within}
 

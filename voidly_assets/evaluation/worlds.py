@@ -8,32 +8,54 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.detection.detector import INCIDENT_TABLES, LEVEL_TABLES, Detector
-from voidly_assets.features.history import History
+from voidly_assets.features.history import DAY, History, cached_per_history
+from voidly_assets.result_cache import digest
+from voidly_assets.sources import LOADERS
 from voidly_assets.tables.declaration import Table
-from voidly_assets.tables.evidence import ASN_DAY, COUNTRY_DAY, CURATED_INCIDENTS, SERIES_DAY
+from voidly_assets.tables.evidence import ASN_DAY, COUNTRY_DAY, COUNTRY_HOUR, CURATED_INCIDENTS, SERIES_DAY
 from voidly_assets.tables.incidents import REVIEWS
 
 CALENDAR_CYCLE = pd.Timedelta(days=10_227)
 """Twenty-eight years, after which dates fall on the same weekdays."""
+DETECTED_TABLES = (*LEVEL_TABLES, *INCIDENT_TABLES)
+EVIDENCE_TABLES = (
+    *(COUNTRY_DAY, SERIES_DAY, COUNTRY_HOUR, ASN_DAY, REVIEWS),
+    *(table for loader in LOADERS if not loader.hindsight for table in loader.tables),
+)
 Change = Callable[[Table, pd.DataFrame], pd.DataFrame]
 
 
 def altered(history: History, as_of: pd.Timestamp, change: Change) -> History:
     """Levels and incidents are detected afresh, so that the detector is under test too."""
 
-    @cache
-    def read(table: Table) -> pd.DataFrame:
-        if table in (*LEVEL_TABLES, *INCIDENT_TABLES):
-            return detector.table(table)
-        return change(table, history.read(table))
+    changed = cache(lambda table: change(table, history.read(table)))
 
-    detector = Detector(read, as_of.date(), history.settings)
+    @cache
+    def detected() -> dict[Table, pd.DataFrame]:
+        """All at once, so that the detector's own grids need not be kept."""
+        detector = Detector(changed, as_of.date(), history.settings)
+        return {table: detector.table(table) for table in DETECTED_TABLES}
+
+    def read(table: Table) -> pd.DataFrame:
+        return detected()[table] if table in DETECTED_TABLES else changed(table)
+
     return replace(history, read=read, as_of=as_of)
 
 
 def until(history: History, day: pd.Timestamp) -> History:
     """As if nothing after `day` had happened yet."""
     return altered(history, day, lambda table, rows: table.as_known_on(day, rows))
+
+
+def checkpoint(day: pd.Timestamp) -> pd.Timestamp:
+    """The middle of the month before. A cut there holds for a month, and late uploads seldom reach it."""
+    return (day.replace(day=1) - DAY).replace(day=15)
+
+
+@cached_per_history
+def evidence_digest(history: History) -> list[object]:
+    """All that its incidents, features and labels are made from."""
+    return [history.as_of, history.countries, *(digest(history.read(table)) for table in EVIDENCE_TABLES)]
 
 
 def in_another_era(history: History) -> History:

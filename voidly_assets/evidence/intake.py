@@ -25,6 +25,7 @@ from voidly_assets.evidence.readers import VERSION, Reader, read_file
 from voidly_assets.evidence.sql import literal
 from voidly_assets.evidence.strays import STRAY, stray_days, without_strays
 from voidly_assets.files import file_hash, read_json, replacing, write_json
+from voidly_assets.process import release_unused
 from voidly_assets.settings.evidence import EvidenceSettings
 from voidly_assets.store import Store, connect
 from voidly_assets.tables.evidence import RAW_FILES
@@ -78,7 +79,7 @@ class Cache:
         if len(unread) >= 100:
             log.info("Reading %d files in %s/", len(unread), self.folder)
         _in_parallel(partial(self._read, reader), unread)
-        pa.default_memory_pool().release_unused()
+        release_unused()
         return len(unread)
 
     def save(self, files: Iterable[RawFile]) -> None:
@@ -165,8 +166,7 @@ def _and_more(first: str, country_days: int) -> str:
 
 
 def raw_files(store: Store, folder: str | None = None) -> list[RawFile]:
-    parts = store.files(RAW_FILES, folder)
-    return [RawFile(**row) for part in parts for row in pq.ParquetFile(part).read().to_pylist()]
+    return [RawFile(**row) for row in store.rows(RAW_FILES, folder)]
 
 
 def cached_rows(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.history import DAY, Grid, History, cached_per_history, to_grid
@@ -100,7 +99,7 @@ def _daily_sums(rows: pd.DataFrame, time: str, countries: Sequence[str], history
 def _faded(starts: pd.DataFrame, countries: Sequence[str], half_life: float, history: History) -> np.ndarray:
     weighted = starts.assign(weight=0.5 ** ((starts["known_at"] - starts["start_day"]) / DAY / half_life))
     arrived = _daily_sums(weighted, "known_at", countries, history)
-    until_today = lfilter([1], [1, -(0.5 ** (1 / half_life))], arrived, axis=0)
+    until_today = pd.DataFrame(arrived).ewm(halflife=half_life).sum().to_numpy()
     return np.asarray(until_today * 2 ** (list_age(history) / half_life))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY
 from voidly_assets.models.baselines import SmoothedRate
 from voidly_assets.models.declaration import Classifier, Learner, Model
-from voidly_assets.models.parallel import run_all
+from voidly_assets.models.parallel import Job, run_all
 from voidly_assets.models.splits import WARM_UP
 from voidly_assets.models.targets import in_force
 from voidly_assets.models.thresholds import Thresholds, choose_thresholds
+from voidly_assets.result_cache import NO_CACHE, ResultCache, digest, row_hashes
 from voidly_assets.tables.forecast import PREDICTIONS
 
 THRESHOLD_DAYS = 365
@@ -31,6 +33,11 @@ class Dataset:
     @cached_property
     def training(self) -> pd.DataFrame:
         return self.rows[[*KEY, "y", "known_at", "outcome", *self.features]]
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """Of all in each row that a fit or a prediction can depend on."""
+        return row_hashes(self.training.assign(outcome_known_at=self.rows["outcome_known_at"]))
 
     @cached_property
     def inputs(self) -> pd.DataFrame:
@@ -65,15 +72,15 @@ def assemble(model: Model, labels: pd.DataFrame, feature_tables: Sequence[pd.Dat
     return Dataset(rows, features)
 
 
-def _select(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
-    """A forward fold's rows lie together, so they need no copy."""
+def select(rows: pd.DataFrame, chosen: np.ndarray | pd.Series) -> pd.DataFrame:
+    """Rows that lie together, as those of a forward fold do, need no copy."""
     at = np.flatnonzero(chosen)
     return rows.iloc[at[0] : at[-1] + 1] if len(at) and at[-1] - at[0] < len(at) else rows.iloc[at]
 
 
 def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> Learner:
     """Fit on the chosen rows, with durations that were still open on `day` cut off there."""
-    rows = _select(data.training, chosen)
+    rows = select(data.training, chosen)
     if model.target.is_duration:
         censored = ~(data.rows.loc[chosen, "outcome_known_at"] <= day)
         rows = rows.assign(
@@ -92,11 +99,23 @@ def predict(learner: Learner, inputs: pd.DataFrame) -> np.ndarray:
     return p
 
 
-def _run_fold(
-    model: Model, data: Dataset, train: np.ndarray, day: pd.Timestamp, test: np.ndarray | None
-) -> Learner | np.ndarray:
-    learner = fit(model, data, train, day)
-    return learner if test is None else predict(learner, _select(data.inputs, test))
+class Fold(NamedTuple):
+    train: np.ndarray
+    day: pd.Timestamp
+    test: np.ndarray
+
+
+def _fold_predictions(model: Model, data: Dataset, fold: Fold, cache: ResultCache) -> np.ndarray:
+    def refit() -> pd.DataFrame:
+        learner = fit(model, data, fold.train, fold.day)
+        return pd.DataFrame({"p": predict(learner, select(data.inputs, fold.test))})
+
+    def inputs() -> list[object]:
+        rows = [digest(data.hashes[chosen]) for chosen in (fold.train, fold.test)]
+        return [model.name, data.features, fold.day, rows]
+
+    # Without features, a fit costs less than its hash.
+    return np.asarray((cache.get(inputs, refit) if model.features else refit())["p"])
 
 
 def _stratified_test_rows(y: np.ndarray, seed: int) -> np.ndarray:
@@ -114,8 +133,9 @@ def backtest(
     protocols: Collection[str],
     seed: int = 0,
     train_latest_on: pd.Timestamp | None = None,
+    cache: ResultCache = NO_CACHE,
 ) -> Backtest:
-    data = Dataset(data.rows[data.rows["y"].notna()].astype({"y": np.int32}), data.features)
+    data = Dataset(select(data.rows, data.rows["y"].notna()).astype({"y": np.int32}), data.features)
     day, known_at = data.rows["day"], data.rows["known_at"]
     covered, is_current = data.rows["covered"].to_numpy(), data.rows["superseded_at"].isna().to_numpy()
 
@@ -128,46 +148,49 @@ def backtest(
         (splits["fold"] != WARM_UP) | (splits["protocol"] == chooser)
     )
     folds = {
-        (f.protocol, f.fold): (
+        (f.protocol, f.fold): Fold(
             known_on(f.test_start),
             f.test_start,
             covered & is_current & day.between(f.test_start, f.test_end).to_numpy(),
         )
         for f in splits[wanted].itertuples()
     }
-    folds = {name: fold for name, fold in folds.items() if fold[2].any()}
+    folds = {name: fold for name, fold in folds.items() if fold.test.any()}
     if not any(protocol == chooser and fold != WARM_UP for protocol, fold in folds):
         raise Skipped(f"{model.target.name} has no {chooser} fold with rows to train and test on")
     if "shuffled" in protocols:
         test = _stratified_test_rows(data.rows["y"].to_numpy(), seed)
-        folds["shuffled", 1] = (covered & is_current & ~test, known_at.max(), covered & is_current & test)
-    jobs: list[tuple[np.ndarray, pd.Timestamp, np.ndarray | None]] = list(folds.values())
+        folds["shuffled", 1] = Fold(covered & is_current & ~test, known_at.max(), covered & is_current & test)
+    jobs: list[Job] = [partial(_fold_predictions, model, data, fold, cache) for fold in folds.values()]
     if train_latest_on is not None:
-        jobs.append((known_on(train_latest_on), train_latest_on, None))
-    results = run_all(_run_fold, [(model, data, *job) for job in jobs], heavy=bool(model.features))
+        jobs.append(partial(fit, model, data, known_on(train_latest_on), train_latest_on))
+    results = run_all(jobs) if model.features else [job() for job in jobs]
 
     counts = [test.sum() for _, _, test in folds.values()]
     tested = data.rows[[*KEY, "y", "known_at"]].iloc[
-        np.concatenate([np.flatnonzero(f[2]) for f in folds.values()])
+        np.concatenate([np.flatnonzero(f.test) for f in folds.values()])
     ]
     tested = tested.assign(
-        protocol=pd.Index([protocol for protocol, _ in folds]).repeat(counts),
+        protocol=pd.Categorical([protocol for protocol, _ in folds]).repeat(counts),
         fold=np.repeat([fold for _, fold in folds], counts),
         p=np.concatenate(results[: len(folds)]),
     )
-    past = tested.loc[tested["protocol"] == chooser, ["country", "y", "p", "known_at"]]
+    past = select(tested, tested["protocol"] == chooser)
 
     def thresholds_on(day: pd.Timestamp) -> Thresholds:
         if model.threshold == "half":
             return Thresholds()
         known = past["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
         usual = data.rows["y"].to_numpy()[known_on(day)].mean()
-        return choose_thresholds(_select(past, known.to_numpy()), model.threshold, usual)
+        return choose_thresholds(select(past, known), model.threshold, usual)
 
-    thresholds = [
-        thresholds_on(day).of(_select(data.inputs, test)["country"]) for _, day, test in folds.values()
-    ]
-    tested = tested.assign(threshold=np.concatenate(thresholds), model=model.name, target=model.target.name)
+    thresholds = [thresholds_on(f.day).of(select(data.rows["country"], f.test)) for f in folds.values()]
+    everywhere = np.zeros(len(tested), np.int8)
+    tested = tested.assign(
+        threshold=np.concatenate(thresholds),
+        model=pd.Categorical.from_codes(everywhere, [model.name]),
+        target=pd.Categorical.from_codes(everywhere, [model.target.name]),
+    )
     predictions = tested[tested["fold"] != WARM_UP]
     latest = None
     if train_latest_on is not None:

@@ -35,7 +35,7 @@ class Boosted(Learner):
         import xgboost
 
         self.features, rows = features, thinned(rows, self.most_rows)
-        matrix = xgboost.QuantileDMatrix(rows[features].to_numpy(), rows["y"], max_bin=MAX_BINS, nthread=1)
+        matrix = xgboost.DMatrix(rows[features].to_numpy(), rows["y"].to_numpy(), nthread=1)
         start = (rows["y"].sum() + 0.5) / (len(rows) + 1)
         fixed = {"objective": "binary:logistic", "base_score": start, "max_bin": MAX_BINS, "nthread": 1}
         self.booster = xgboost.train(fixed | self.parameters, matrix, self.rounds)

@@ -1,6 +1,7 @@
 """Every model in play, the user's included, and what they need."""
 
 import importlib.util
+import inspect
 import sys
 from collections import Counter
 from collections.abc import Collection
@@ -83,9 +84,22 @@ def published_model(target: str) -> str | None:
     return {model.target.name: model.name for model in (FORECAST_V1, HONEST_FORECAST)}.get(target)
 
 
+def _module_name(path: Path) -> str:
+    """A fixed one lets a stored model find the classes that the file defines."""
+    return f"voidly_models_{path.stem}"
+
+
+def imported_by(path: Path) -> list[Path]:
+    """The files of the modules that a loaded model file takes names from."""
+    if (own := sys.modules.get(_module_name(path))) is None:
+        return []
+    modules = {inspect.getmodule(value) for value in vars(own).values()} - {own}
+    files = (Path(getattr(module, "__file__", None) or "") for module in modules)
+    return sorted(file for file in files if file.is_file())
+
+
 def _models_in(path: Path) -> list[Model]:
-    # A fixed module name lets a stored model find the classes that the file defines.
-    spec = importlib.util.spec_from_file_location(f"voidly_models_{path.stem}", path)
+    spec = importlib.util.spec_from_file_location(_module_name(path), path)
     if spec is None or spec.loader is None or not path.is_file():
         raise FileNotFoundError("there is no such Python file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

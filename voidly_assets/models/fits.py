@@ -6,6 +6,8 @@ import sys
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
+from types import ModuleType
+from zipfile import ZIP_DEFLATED
 
 from voidly_assets.files import replacing
 from voidly_assets.models.backtest import TrainedModel
@@ -25,6 +27,8 @@ def library_versions() -> dict[str, str]:
         "scipy",
         "skops",
         "duckdb",
+        "torch",
+        "torch-geometric",
         "xgboost",
         "xgboost-cpu",
     ]
@@ -32,16 +36,26 @@ def library_versions() -> dict[str, str]:
     return installed | {"python": platform.python_version()}
 
 
+@cache
+def _skops() -> ModuleType:
+    """On import it walks all of scikit-learn, whose adapters would load PyTorch and Dask for nothing."""
+    adapters = {f"sklearn.externals.array_api_compat.{name}" for name in ("torch", "dask")} - {*sys.modules}
+    sys.modules.update(dict.fromkeys(adapters))  # type: ignore[arg-type]  # None refuses an import.
+    try:
+        return importlib.import_module("skops.io")
+    finally:
+        for name in adapters:
+            del sys.modules[name]
+
+
 def fit_path(work: Path, model: str, fit_id: str) -> Path:
     return work / "models" / model / f"{fit_id}.skops"
 
 
 def save_fit(path: Path, trained: TrainedModel) -> None:
-    from skops import io
-
     if not path.exists():
         with replacing(path) as partial:
-            io.dump(trained, partial)
+            _skops().dump(trained, partial, compression=ZIP_DEFLATED, compresslevel=1)
 
 
 def _is_a_class_of(packages: tuple[str, ...], name: str) -> bool:
@@ -53,8 +67,7 @@ def _is_a_class_of(packages: tuple[str, ...], name: str) -> bool:
 
 def load_fit(path: Path, model: Model) -> TrainedModel:
     """It may hold classes of the modelling libraries, but no function that the model's declaration lacks."""
-    from skops import io
-
+    io = _skops()
     types = io.get_untrusted_types(file=path)
     if foreign := [name for name in types if not _is_a_class_of(MODEL_PACKAGES + PLAIN_DATA, name)]:
         # What the declaration itself is built from is code that the user already runs.

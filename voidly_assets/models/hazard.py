@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 
 from voidly_assets.models.declaration import Learner
 from voidly_assets.models.shrunk import MOST_DEVIATIONS
@@ -26,6 +25,8 @@ class AdditiveHazard(Learner):
         self.priors = dict(priors)
 
     def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
+        from scipy.optimize import minimize
+
         self.terms = [name for name in features if name in self.priors]
         self.factors = [name for name in features if name not in self.priors]
         rows = rows.dropna(subset=self.terms)
@@ -53,10 +54,10 @@ class AdditiveHazard(Learner):
 
     def _design(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The terms at their prior weights, and the factors standardized. What is unknown has no say."""
-        terms = np.c_[np.ones(len(rows)), rows[self.terms].to_numpy(float)]
-        priors = [self.priors[name] for name in (BACKGROUND, *self.terms)]
-        factors = (rows[self.factors].to_numpy(float) - self.centre) / self.spread
-        return np.nan_to_num(terms * priors), np.nan_to_num(factors).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        terms = rows[self.terms].fillna(0.0).to_numpy(float) * [self.priors[name] for name in self.terms]
+        factors = np.nan_to_num((rows[self.factors].to_numpy(float) - self.centre) / self.spread)
+        background = np.full(len(rows), self.priors[BACKGROUND])
+        return np.vstack([background, terms.T]).T, factors.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         terms, factors = self._design(rows)

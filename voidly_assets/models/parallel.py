@@ -1,18 +1,23 @@
 """Fits run side by side, one thread each: that is faster than threads within a fit, and repeatable."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
+Job = Callable[[], Any]
+PROCESSES = ContextVar("processes", default=1)
+"""How many are sharing the cores. More threads than cores only fight over the interpreter."""
 
-def run_all(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]], heavy: bool) -> list[Any]:
-    if not heavy:
-        return [function(*call) for call in calls]
-    from joblib import Parallel, delayed
-    from threadpoolctl import threadpool_limits
 
-    def single_threaded(call: tuple[Any, ...]) -> Any:
-        with threadpool_limits(1, "openmp"):
-            return function(*call)
+def run_all(jobs: Sequence[Job]) -> list[Any]:
+    from joblib import Parallel, cpu_count, delayed
+    from threadpoolctl import ThreadpoolController
 
-    with threadpool_limits(1):
-        return list(Parallel(n_jobs=-1, prefer="threads")(delayed(single_threaded)(call) for call in calls))
+    pools, threads = ThreadpoolController(), max(cpu_count() // PROCESSES.get(), 1)
+
+    def single_threaded(job: Job) -> Any:
+        with pools.limit(limits=1, user_api="openmp"):
+            return job()
+
+    with pools.limit(limits=1):
+        return list(Parallel(threads, prefer="threads")(map(delayed(single_threaded), jobs)))

@@ -70,7 +70,7 @@ class Shrunk(Learner):
         x, target = self._standardized(rows), self.target(rows)
         self.chosen_penalty = self._choose_penalty(rows.reset_index(drop=True), x, target)
         self.weights, self.intercept = _logistic(x, target, self.chosen_penalty)
-        matrix = xgboost.QuantileDMatrix(x, target, base_margin=self._linear(x), max_bin=MAX_BINS, nthread=1)
+        matrix = xgboost.DMatrix(x, target, base_margin=self._linear(x), nthread=1)
         self.booster = xgboost.train(TREES, matrix, self.rounds)
         return self
 

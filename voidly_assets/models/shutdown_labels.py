@@ -28,5 +28,5 @@ def onset(history: History) -> Outcomes:
     reports = history.shutdowns.assign(reported=(history.shutdowns["known_at"] - days[0]) / DAY)
     reported = to_grid(reports, "reported", days, asked.columns, "start_day")
     first_report = reported.rolling(WEEK, min_periods=1).min().shift(-WEEK)
-    until = days[0] + first_report.apply(pd.to_timedelta, unit="D")
+    until = pd.DataFrame(days[0] + first_report.to_numpy() * DAY.to_timedelta64(), days, asked.columns)
     return Outcomes(y, wait, 0 * asked, starts, asked, earlier=(Version(0 * y, until),))

@@ -1,6 +1,7 @@
 """Steps from CAIDA's files and per-network evidence to the GNN's decision and scores."""
 
 from dataclasses import asdict, replace
+from functools import partial
 
 import pandas as pd
 
@@ -10,10 +11,11 @@ from voidly_assets.asn.graph import COUNTRY_OUT, HELD_OUT_BY, Graph, build_graph
 from voidly_assets.errors import Skipped
 from voidly_assets.files import read_json
 from voidly_assets.gate.ledger import Ledger
-from voidly_assets.pipeline.deciding import LEDGER, decision_entry, show_decisions
+from voidly_assets.pipeline.deciding import DECIDED_FROM, decision_entry, is_recorded, show_decisions
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.publish import names
+from voidly_assets.result_cache import digest
 from voidly_assets.tables.asn import (
     AS_LINKS,
     AS_NAMES,
@@ -26,7 +28,7 @@ from voidly_assets.tables.asn import (
     TARGET,
 )
 from voidly_assets.tables.evidence import ASN_DAY, CURATED_INCIDENTS, RAW_FILES, REJECTED_FILES
-from voidly_assets.tables.gate import LATEST_DECISIONS
+from voidly_assets.tables.gate import DECISIONS, LATEST_DECISIONS
 
 PART = "as_links"
 NO_GRAPH = "no readable AS relationships in caida/"
@@ -43,12 +45,13 @@ TORCH = ("pytorch",)
     parts=[PART],
     settings=["evidence"],
     checks=(READABLE,),
+    ahead=2,
     weekly=True,
 )
 def as_links(run: Run) -> Summary:
     """CAIDA's AS graph and names: the newest readable snapshot not after the as-of day, else the oldest."""
     hashes = run.store.read(RAW_FILES, "caida").set_index("path")["sha256"].to_dict()
-    found = caida.read_snapshots(hashes, run.store.raw_file, run.as_of, run.settings.evidence)
+    found = caida.read_snapshots(hashes, run.store.raw_file, run.as_of, run.settings.evidence, run.cache)
     run.store.write(AS_LINKS, found.rows.get(caida.LINKS, pd.DataFrame()), PART)
     run.store.write(AS_NAMES, found.rows.get(caida.NAMES, pd.DataFrame()), PART)
     run.store.write(AS_SNAPSHOTS, pd.DataFrame(found.used), PART)
@@ -87,6 +90,7 @@ def asn_labels(run: Run) -> Summary:
     deps=("asn_day", "as_links", "curated_incidents"),
     settings=["asn"],
     tables=(ASN_FEATURES,),
+    ahead=2,
     weekly=True,
 )
 def asn_features(run: Run) -> None:
@@ -116,22 +120,28 @@ def _graph(run: Run) -> Graph:
     settings=["asn"],
     tables=(ASN_PREDICTIONS,),
     kinds=TORCH,
+    ahead=2,
     weekly=True,
 )
 def asn_predictions(run: Run) -> Summary:
     graph = _graph(run)
-    from voidly_assets.asn.predictions import out_of_fold
 
-    run.store.write(ASN_PREDICTIONS, out_of_fold(graph, run.settings.asn))
+    def refit() -> pd.DataFrame:
+        from voidly_assets.asn.predictions import out_of_fold
+
+        return out_of_fold(graph, run.settings.asn)
+
+    run.store.write(ASN_PREDICTIONS, run.cache.get(graph.digests, refit))
     return Summary(metrics={"nodes": len(graph.nodes), "directed_edges": graph.adjacency.nnz})
 
 
 @step(
     "asn",
     deps=(*JUDGED_ON, "asn_day"),
-    records=LEDGER,
+    records=DECIDED_FROM,
+    outside=partial(is_recorded, TARGET),
     settings=["asn", "scoring", "gate"],
-    tables=(LATEST_DECISIONS,),
+    tables=(LATEST_DECISIONS, DECISIONS),
     parts=[TARGET],
     publishes=(names.GNN,),
     kinds=("python",),
@@ -170,16 +180,20 @@ def asn_decision(run: Run) -> Summary:
     settings=["asn"],
     tables=(ASN_SCORES,),
     kinds=TORCH,
+    ahead=2,
     weekly=True,
 )
 def asn_scores(run: Run) -> Summary:
     graph, passed = _graph(run), read_json(run.store.published / names.GNN)["passed_promote_floor"]
-    from voidly_assets.asn.scores import score_networks
-
     predictions, source = run.store.read(ASN_PREDICTIONS), run.store.read(ASN_LABELS)["source"].iloc[0]
-    rows = score_networks(
-        graph, predictions, run.settings.asn, source=source, passed=passed, simulated=run.simulated
-    )
+    caveats = {"source": source, "passed": passed, "simulated": run.simulated}
+
+    def refit() -> pd.DataFrame:
+        from voidly_assets.asn.scores import score_networks
+
+        return score_networks(graph, predictions, run.settings.asn, **caveats)
+
+    rows = run.cache.get(lambda: [graph.digests(), digest(predictions), caveats], refit)
     run.store.write(ASN_SCORES, rows.merge(run.store.read(AS_NAMES)[["asn", "name"]], how="left"))
     return Summary(metrics={"passed_promote_floor": passed, **rows["basis"].value_counts().to_dict()})
 

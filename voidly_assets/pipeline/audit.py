@@ -34,6 +34,7 @@ def _audit_step(sets: Sequence[FeatureSet], targets: Sequence[Target], built_in:
         settings=DEFINING,
         tables=[LEAKAGE_AUDIT],
         checks=[NO_LEAK, NO_CUSTOM_LEAK],
+        ahead=1,
         weekly=True,
     )
     def leakage_audit(run: Run) -> Summary:
@@ -45,7 +46,7 @@ def _audit_step(sets: Sequence[FeatureSet], targets: Sequence[Target], built_in:
             Subject("labels", t.name, partial(load_labels, run, t.name), t.labels, t.name in built_in)
             for t in targets
         ]
-        results = audit(load_history(run), subjects)
+        results = audit(load_history(run), subjects, run.cache)
         run.store.write(LEAKAGE_AUDIT, results)
         ours, passed = results["name"].isin(built_in), results["passed"]
         failed = {

@@ -19,6 +19,8 @@ from voidly_assets.tables.runs import RAW_FILE_CHANGES
 
 LEDGER = (DECISIONS, CHAMPION_CHANGES, RAW_FILE_CHANGES)
 """The records that reading the ledger takes."""
+DECIDED_FROM = (CHAMPION_CHANGES, RAW_FILE_CHANGES)
+"""What others add to `decisions` is no reason to decide again."""
 KEPT_OF_A_BUILD = ("asset", "group", "data_version", "code_version", "inputs", "run_id")
 
 
@@ -77,6 +79,12 @@ def decision_entry(
             "folders": [name.removeprefix("raw_") for name in lineage if name.startswith("raw_")],
         },
     }
+
+
+def is_recorded(target: str, run: Run) -> bool:
+    """Its latest decisions are not, if `records/` was put back from an older backup."""
+    latest = run.store.rows(LATEST_DECISIONS, target)
+    return all(run.store.path(DECISIONS, entry["decision_id"]).exists() for entry in latest)
 
 
 def show_decisions(run: Run, entries: Sequence[Entry]) -> Summary:

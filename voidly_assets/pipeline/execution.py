@@ -1,6 +1,7 @@
 """Running one step: with only what it declares in reach, and only if something has changed."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -8,6 +9,7 @@ from voidly_assets.errors import InputError
 from voidly_assets.pipeline import lineage
 from voidly_assets.pipeline.lineage import Build
 from voidly_assets.pipeline.step import SCHEMA, Finding, Run, Step, Summary
+from voidly_assets.process import release_unused
 from voidly_assets.settings import only
 from voidly_assets.store import Store
 
@@ -26,15 +28,18 @@ def execute(step: Step, run: Run) -> tuple[Summary, Build]:
 
     # If the step dies halfway or fails a blocking check, nothing downstream may trust what it left.
     lineage.save_build(store, {"asset": step.name, "data_version": None, "inputs": {}, "settings": {}})
+    cache, started = lineage.result_cache(run, step), time.monotonic()
     try:
         confined = replace(
             run, store=replace(store, readable=step.readable), settings=only(run.settings, step.settings)
         )
-        summary = step.run(replace(confined, all_settings=run.settings, fingerprint=fingerprint))
+        summary = step.run(replace(confined, all_settings=run.settings, fingerprint=fingerprint, cache=cache))
     except Exception:
         if last.get("data_version") == lineage.data_version(store, step):
             lineage.save_build(store, last)
         raise
+    cache.drop_unused()
+    release_unused()
     if step.tables:
         summary = replace(summary, findings={**summary.findings, SCHEMA.name: _schema_finding(step, store)})
     failed = {name for name, finding in summary.findings.items() if not finding.passed}
@@ -46,6 +51,7 @@ def execute(step: Step, run: Run) -> tuple[Summary, Build]:
         "inputs": lineage.versions(store, step.deps),
         "settings": {group: lineage.settings_version(run, group) for group in step.settings},
         "run_id": run.run_id,
+        "seconds": round(time.monotonic() - started, 2),
         # Taken anew, with whatever the step added to the records. A failure is always tried again.
         "fingerprint": None if failed else lineage.fingerprint(run, step),
         "summary": asdict(summary),

@@ -58,6 +58,8 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], own: set[str]) -> Ste
         tables=[FEATURES, OMISSIONS],
         settings=DEFINING,
         parts=[features.name for features in sets],
+        built_in=not own,
+        ahead=0 if own else 1,
     )
     def build(run: Run) -> Summary:
         history, columns, reasons = load_history(run), 0, []
@@ -119,7 +121,7 @@ def _split_step(targets: Mapping[str, Target]) -> Step:
             if run.store.read(OMISSIONS, name).empty:
                 with _noting_omission(name, omissions, custom=False):
                     folds.append(forward_splits(target, load_labels(run, name), run.settings.backtest))
-        run.store.write(SPLITS, pd.concat(folds) if folds else pd.DataFrame(), "splits")
+        run.store.write(SPLITS, folds, "splits")
         run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), "splits")
         overlapping = {
             fold.target

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -19,11 +20,11 @@ from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.catalog import Catalog, published_model
 from voidly_assets.models.declaration import Model
 from voidly_assets.pipeline.audit import audited
-from voidly_assets.pipeline.deciding import LEDGER, decision_entry, show_decisions
+from voidly_assets.pipeline.deciding import DECIDED_FROM, LEDGER, decision_entry, is_recorded, show_decisions
 from voidly_assets.pipeline.inputs import DEFINING, fits_in_use, load_predictions, load_splits, scored
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.tables.forecast import SCORES
-from voidly_assets.tables.gate import CHAMPIONS, LATEST_DECISIONS
+from voidly_assets.tables.gate import CHAMPIONS, DECISIONS, LATEST_DECISIONS
 
 SHARED = ("baselines", "splits", "leakage_audit")
 
@@ -99,9 +100,10 @@ def _decision_step(models: Sequence[Model], all_loaded: bool) -> Step:
         name=decision_asset(target.name),
         doc=f"Each challenger against the champion and the baselines, on whether {target.question}.",
         deps=[*(model.name for model in models), *SHARED],
-        records=LEDGER,
+        records=DECIDED_FROM,
+        outside=partial(is_recorded, target.name),
         settings=[*DEFINING, "backtest", "scoring", "gate"],
-        tables=[LATEST_DECISIONS],
+        tables=[LATEST_DECISIONS, DECISIONS],
         parts=[target.name],
         kinds=["python"],
         weekly=True,

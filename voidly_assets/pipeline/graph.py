@@ -39,7 +39,7 @@ def all_steps(settings: Settings, data: Path, needed_for: Collection[str] = ()) 
 def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
     """All, or those in `needed_for` and upstream of them, in an order in which they can run."""
     stages = (live, evidence, incidents, asn, momentum, watchlist, publish)
-    declared = [step for stage in stages for step in stage.STEPS]
+    declared = [replace(step, built_in=True) for stage in stages for step in stage.STEPS]
     declared += [*alerts.STEPS, *compare.steps(catalog)]
     for staged in (start, features, training, audit, skill, gate, benchmark, predicting, uncertainty):
         declared += staged.steps(catalog)

@@ -25,7 +25,13 @@ def _detector(run: Run) -> Detector:
     return Detector(cache(run.store.read), run.as_of, run.settings)
 
 
-@step("evidence", deps=["country_day", "series_day"], settings=["watch", "detector"], tables=LEVEL_TABLES)
+@step(
+    "evidence",
+    deps=["country_day", "series_day"],
+    settings=["watch", "detector"],
+    tables=LEVEL_TABLES,
+    ahead=1,
+)
 def blocking_levels(run: Run) -> Summary:
     """How much is blocked in each country on each day, which topics, sites and apps, and since when."""
     detector = _detector(run)

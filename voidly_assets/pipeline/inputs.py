@@ -1,17 +1,17 @@
 """Loading what several stages share."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from voidly_assets.features.history import History
+from voidly_assets.models.backtest import select
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.targets import Target
 from voidly_assets.pipeline.step import Run
-from voidly_assets.store import as_dicts
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import (
     FITS_IN_USE,
@@ -37,19 +37,20 @@ def baselines_part(target: Target) -> str:
 
 def scored(run: Run, models: Iterable[Model]) -> list[Model]:
     """Those whose last training went well."""
-    names = run.store.relation(MODEL_RUNS).filter("status = 'scored'").project("model").fetchall()
-    return [model for model in models if (model.name,) in names]
+    names = {row["model"] for row in run.store.rows(MODEL_RUNS) if row["status"] == "scored"}
+    return [model for model in models if model.name in names]
 
 
 def fits_in_use(run: Run) -> dict[str, dict[str, Any]]:
     """By model."""
-    return {row["model"]: row for row in as_dicts(run.store.relation(FITS_IN_USE))}
+    return {row["model"]: row for row in run.store.rows(FITS_IN_USE)}
 
 
 def load_labels(run: Run, target: str) -> pd.DataFrame:
     """Today's, then those that they superseded."""
-    today = run.store.read(LABELS, target).assign(superseded_at=np.datetime64("NaT", "us"))
-    return pd.concat([today, run.store.read(SUPERSEDED_LABELS, target)], ignore_index=True)
+    read = partial(run.store.read, part=target, categories=["target"])
+    today, superseded = read(LABELS).assign(superseded_at=np.datetime64("NaT", "us")), read(SUPERSEDED_LABELS)
+    return pd.concat([today, superseded], ignore_index=True) if len(superseded) else today
 
 
 def load_splits(run: Run, target: Target) -> pd.DataFrame:
@@ -59,6 +60,7 @@ def load_splits(run: Run, target: Target) -> pd.DataFrame:
 
 def load_predictions(run: Run, target: Target, models: Iterable[str]) -> dict[str, pd.DataFrame]:
     """Those of `models` that have any, in order, then the baselines'."""
-    found = {name: run.store.read(PREDICTIONS, name) for name in models}
-    baselines = run.store.read(PREDICTIONS, baselines_part(target)).groupby("model", sort=False)
-    return {name: rows for name, rows in (*found.items(), *baselines) if len(rows)}
+    read = partial(run.store.read, PREDICTIONS, categories=("model", "target", "protocol"))
+    found, baselines = {name: read(name) for name in models}, read(baselines_part(target))
+    found |= {name: select(baselines, baselines["model"] == name) for name in baselines["model"].unique()}
+    return {name: rows for name, rows in found.items() if len(rows)}

@@ -1,6 +1,7 @@
 """What each asset was last built from, so that a decision can name its evidence and refuse stale inputs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any
 import voidly_assets
 from voidly_assets.errors import InputError
 from voidly_assets.files import file_hash, json_hash, read_json, write_json
+from voidly_assets.models.catalog import imported_by
 from voidly_assets.models.fits import fit_path, library_versions
 from voidly_assets.pipeline.step import Run, Step
+from voidly_assets.result_cache import ResultCache
 from voidly_assets.settings import group_values
 from voidly_assets.store import Store
 from voidly_assets.tables.declaration import Table
@@ -19,6 +22,7 @@ from voidly_assets.tables.forecast import FITS_IN_USE
 
 Build = dict[str, Any]
 SHORT = 16
+RESULTS = "cache/results"
 
 
 @cache
@@ -28,14 +32,19 @@ def _package_hash() -> str:
     return json_hash({path.relative_to(root).as_posix(): file_hash(path) for path in files})
 
 
+def _model_files(run: Run) -> tuple[str, ...]:
+    return (run.all_settings or run.settings).run.model_files
+
+
 def model_file_hashes(run: Run) -> dict[str, str]:
-    paths = {file: run.store.data / file for file in run.settings.run.model_files}
+    paths = {file: run.store.data / file for file in _model_files(run)}
     return {file: file_hash(path) for file, path in paths.items() if path.is_file()}
 
 
 def source_version(run: Run) -> str:
     """Of all the code in play."""
-    return json_hash([_package_hash(), list(model_file_hashes(run).values())])[:SHORT]
+    imported = [file_hash(path) for file in _model_files(run) for path in imported_by(Path(file))]
+    return json_hash([_package_hash(), list(model_file_hashes(run).values()), imported])[:SHORT]
 
 
 def _path(store: Store, asset: str) -> Path:
@@ -76,22 +85,39 @@ def fingerprint(run: Run, step: Step) -> str:
     dated = AS_OF.name in step.readable and AS_OF not in step.tables and run.store.files(AS_OF)
     return json_hash(
         [
-            *(step.name, source_version(run), library_versions(), run.simulated, dated and run.as_of),
+            _package_hash() if step.built_in else source_version(run),
+            *(step.name, library_versions(), run.simulated, dated and run.as_of),
             *(versions(run.store, step.upstream), _recorded(run.store, step.records)),
             *([settings_version(run, group) for group in step.settings], step.outside and step.outside(run)),
         ]
     )[:SHORT]
 
 
+def is_outdated(run: Run, step: Step) -> bool:
+    return (last_build(run.store, step.name) or {}).get("fingerprint") != fingerprint(run, step)
+
+
+def result_cache(run: Run, step: Step) -> ResultCache:
+    """For what our own code works out. A trial reads the official runs' too."""
+    folders = [root / RESULTS / step.name for root in dict.fromkeys([run.store.work, run.store.data])]
+    settings = [settings_version(run, group) for group in step.settings]
+    return ResultCache(folders, json_hash([_package_hash(), library_versions(), settings]))
+
+
+def cache_for(run: Run, is_custom: bool) -> ResultCache:
+    """A user's model is another once its file changes."""
+    return replace(run.cache, version=run.cache.version + source_version(run)) if is_custom else run.cache
+
+
 def data_version(store: Store, step: Step) -> str:
     """Of the step's own output: its tables, files and fit, or the record that it exists to add to."""
     files = [store.published / name for name in step.publishes]
     files += [store.path(table, part) for table, part in product(step.tables, step.parts) if not table.record]
-    fits = store.relation(FITS_IN_USE, step.name).fetchall() if FITS_IN_USE in step.tables else []
+    fits = store.rows(FITS_IN_USE, step.name) if FITS_IN_USE in step.tables else []
     return json_hash(
         [
             [path.is_file() and file_hash(path) for path in files],
-            [fit_path(store.work, step.name, fit_id).exists() for fit_id, *_ in fits],
+            [fit_path(store.work, step.name, fit["fit_id"]).exists() for fit in fits],
             [] if files else _recorded(store, step.tables),
         ]
     )[:SHORT]

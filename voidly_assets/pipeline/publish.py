@@ -15,6 +15,7 @@ from voidly_assets.publish.forecasts import forecasts_document
 from voidly_assets.publish.situation import situation_document
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
+from voidly_assets.tables.gate import CHAMPION_CHANGES
 from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 
 
@@ -51,7 +52,7 @@ def api_documents(run: Run) -> Summary:
     "publish",
     deps=["api_documents", "uncertainty", "country_day", "series_day", "blocking_levels", "detector_score"],
     stored=["forecast_v2_sidecars", "baseline_benchmark", "onset_skill", "asn_decision", "asn_scores"],
-    records=[BENCHMARK_HISTORY],
+    records=[BENCHMARK_HISTORY, CHAMPION_CHANGES],
     settings=["watch", "scoring", "uncertainty", "backtest", "asn"],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],

@@ -1,7 +1,6 @@
 """Deciding again from nothing but the kept raw files and settings."""
 
 import math
-import shutil
 from dataclasses import dataclass
 from datetime import date
 from itertools import takewhile
@@ -13,12 +12,12 @@ from voidly_assets.errors import InputError
 from voidly_assets.gate.explain import differences
 from voidly_assets.gate.ledger import FORMAT_1, Entry, Ledger
 from voidly_assets.models.catalog import load_catalog
-from voidly_assets.pipeline.check import damaged_raw_files
 from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline.graph import steps_of
 from voidly_assets.pipeline.restore import put_back
 from voidly_assets.pipeline.runs import copy_records
 from voidly_assets.pipeline.step import Run
+from voidly_assets.raw_archive import copy_out, damaged_raw_files
 from voidly_assets.settings import Settings, validated
 from voidly_assets.store import Store
 from voidly_assets.tables.gate import CHAMPION_CHANGES, DECISIONS
@@ -44,9 +43,8 @@ def _restore(store: Store, entry: Entry, scratch: Store) -> Settings:
     model_files = []
     for file, sha256 in entry["model_files"].items():
         (scratch.data / sha256).mkdir(exist_ok=True)
-        model_files.append(
-            str(shutil.copyfile(store.raw_file(sha256), scratch.data / sha256 / Path(file).name))
-        )
+        copy_out(store, sha256, copy := scratch.data / sha256 / Path(file).name)
+        model_files.append(str(copy))
     run = {"model_files": model_files, "signals": entry["settings"].get("run", {}).get("signals", {})}
     return validated(entry["settings"] | {"run": run}, "its settings")
 

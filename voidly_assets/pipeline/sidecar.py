@@ -12,6 +12,6 @@ from voidly_assets.tables.evidence import RAW_FILES
 
 def publish(run: Run, name: str, document: Mapping[str, Any]) -> None:
     """Strict JSON, stamped with its day, whether it is simulated, and whom to credit."""
-    paths = [path for (path,) in run.store.relation(RAW_FILES).project("path").fetchall()]
+    paths = [file["path"] for file in run.store.rows(RAW_FILES)]
     credits = [] if run.simulated else [asdict(credit) for credit in credits_for(paths)]
     write_json(run.store.published / name, {**run.stamp(), **document, "credits": credits})

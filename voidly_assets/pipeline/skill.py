@@ -4,41 +4,84 @@ from typing import Any
 
 import pandas as pd
 
-from voidly_assets.evaluation.placebo import run_placebo
+from voidly_assets.evaluation.placebo import Entrant, beside_the_model, recent_folds, score_worlds
 from voidly_assets.evaluation.scope import LEAKS, placebo_summary, scope_sentence
 from voidly_assets.evaluation.scorecard import label_dynamics, scorecards
+from voidly_assets.evaluation.worlds import checkpoint, until
 from voidly_assets.features.declaration import HISTORY_INPUTS
 from voidly_assets.models.catalog import Catalog
+from voidly_assets.models.declaration import Model
 from voidly_assets.pipeline.audit import audited
-from voidly_assets.pipeline.inputs import DEFINING, fits_in_use, load_history, scored
+from voidly_assets.pipeline.inputs import (
+    DEFINING,
+    fits_in_use,
+    load_history,
+    load_labels,
+    load_splits,
+    scored,
+)
+from voidly_assets.pipeline.lineage import cache_for
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.publish import names
+from voidly_assets.result_cache import NO_CACHE, ResultCache
 from voidly_assets.tables.forecast import (
     LABELS,
     MODEL_RUNS,
     PLACEBO,
+    PLACEBO_WORLDS,
     PREDICTIONS,
     SCOPES,
     SCORES,
-    SPLITS,
 )
 from voidly_assets.tables.incidents import REVIEWS
+
+
+def _worlds_step(catalog: Catalog) -> Step:
+    def cache(run: Run, model: Model) -> ResultCache:
+        """A user's features or labels may read anything, so no earlier result holds for them."""
+        has_our_inputs = catalog.built_in_inputs.issuperset(model.inputs)
+        return cache_for(run, model in catalog.custom) if has_our_inputs else NO_CACHE
+
+    @step(
+        "forecast",
+        deps=[*HISTORY_INPUTS, "labels", "splits"],
+        records=[REVIEWS],
+        settings=[*DEFINING, "backtest", "scoring"],
+        tables=[PLACEBO_WORLDS],
+        ahead=3,
+        weekly=True,
+    )
+    def placebo_worlds(run: Run) -> None:
+        history = load_history(run)
+        past = until(history, checkpoint(history.as_of))
+        folds = {
+            name: recent_folds(load_splits(run, catalog.targets[name]), load_labels(run, name), past)
+            for name in {model.target.name for model in catalog.contenders}
+        }
+        tested = (model for model in catalog.contenders if len(folds[model.target.name]))
+        entrants = [Entrant(model, folds[model.target.name], cache(run, model)) for model in tested]
+        run.store.write(PLACEBO_WORLDS, score_worlds(past, entrants))
+
+    return placebo_worlds
 
 
 def _placebo_step(catalog: Catalog) -> Step:
     @step(
         "forecast",
-        deps=[*HISTORY_INPUTS, "splits", *(model.name for model in catalog.contenders)],
-        records=[REVIEWS],
-        settings=[*DEFINING, "backtest", "scoring"],
+        deps=["placebo_worlds", *(model.name for model in catalog.contenders)],
+        settings=["backtest", "scoring"],
         tables=[PLACEBO],
         weekly=True,
     )
     def placebo(run: Run) -> None:
-        models = scored(run, catalog.contenders)
-        predictions = {model.name: run.store.read(PREDICTIONS, model.name) for model in models}
-        run.store.write(PLACEBO, run_placebo(load_history(run), models, predictions, run.store.read(SPLITS)))
+        worlds = dict(iter(run.store.read(PLACEBO_WORLDS).groupby("model")))
+        rows = [
+            beside_the_model(worlds[model.name], run.store.read(PREDICTIONS, model.name), run.settings)
+            for model in scored(run, catalog.contenders)
+            if model.name in worlds
+        ]
+        run.store.write(PLACEBO, rows)
 
     return placebo
 
@@ -94,4 +137,4 @@ def _scope_step(catalog: Catalog) -> Step:
 
 
 def steps(catalog: Catalog) -> list[Step]:
-    return [_placebo_step(catalog), _scope_step(catalog)]
+    return [_worlds_step(catalog), _placebo_step(catalog), _scope_step(catalog)]

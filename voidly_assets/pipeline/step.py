@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from voidly_assets.errors import InputError, Skipped
+from voidly_assets.result_cache import NO_CACHE, ResultCache
 from voidly_assets.settings import Settings
 from voidly_assets.store import WHOLE, Store
 from voidly_assets.tables.declaration import Table
@@ -53,13 +54,15 @@ class Run:
     """While a step runs, `settings` holds only what it declares. A decision records these."""
     fingerprint: str = ""
     """A hash of all that the running step is made from."""
+    cache: ResultCache = NO_CACHE
+    """What the running step worked out the last time, such as each fold's predictions."""
 
     @property
     def as_of(self) -> date:
         """The day that the `evidence` asset settled on."""
-        if not (built := self.store.relation(AS_OF).project("as_of").fetchall()):
+        if not (built := self.store.rows(AS_OF)):
             raise InputError("evidence is not built yet: materialize the upstream assets first")
-        day: date = built[0][0]
+        day: date = built[0]["as_of"]
         return day
 
     def stamp(self) -> dict[str, object]:
@@ -121,6 +124,10 @@ class Step:
     checks: Sequence[Check] = ()
     weekly: bool = False
     """It trains or judges models, so the daily refresh leaves it alone."""
+    built_in: bool = False
+    """No model file has a say in it, so an edit to one leaves it up to date."""
+    ahead: int = 0
+    """If above 0, a second process may build it before its turn, the highest first. It records nothing."""
     outside: Callable[[Run], Any] | None = None
     """What it reads outside the graph, such as the clock. It is skipped only if that too is the same."""
     readable: Mapping[str, Collection[str] | None] = field(default_factory=dict)

@@ -10,13 +10,16 @@ from voidly_assets.errors import InputError, Skipped
 from voidly_assets.evaluation.scorecard import scorecards
 from voidly_assets.evaluation.scorer import score_baseline, score_model
 from voidly_assets.features.declaration import KEY
-from voidly_assets.models.backtest import assemble, backtest, raise_to_floor
+from voidly_assets.models.backtest import Backtest, assemble, backtest, raise_to_floor
 from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.fits import fit_path, library_versions, save_fit
 from voidly_assets.pipeline.inputs import DEFINING, baselines_part, load_labels, load_predictions, load_splits
+from voidly_assets.pipeline.lineage import cache_for
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
+from voidly_assets.process import release_unused
+from voidly_assets.result_cache import ResultCache
 from voidly_assets.settings import group_values
 from voidly_assets.tables.features import FEATURES
 from voidly_assets.tables.forecast import (
@@ -58,8 +61,8 @@ def _baselines_step(by_target: Sequence[list[Model]]) -> Step:
                     scores.append(score_baseline(baseline, result.predictions))
             except Skipped:
                 pass  # The target's models report why.
-            run.store.write(PREDICTIONS, pd.concat(predictions) if predictions else pd.DataFrame(), part)
-            run.store.write(SCORES, pd.concat(scores) if scores else pd.DataFrame(), part)
+            run.store.write(PREDICTIONS, predictions, part)
+            run.store.write(SCORES, scores, part)
 
     return baselines
 
@@ -84,20 +87,25 @@ def _describe_fit(run: Run, model: Model) -> dict[str, object]:
     }
 
 
-def _train(run: Run, model: Model) -> dict[str, float]:
+def _backtest(run: Run, model: Model, labels: pd.DataFrame, cache: ResultCache) -> Backtest:
+    data = assemble(model, labels, [run.store.read(FEATURES, features.name) for features in model.features])
+    splits, seed = load_splits(run, model.target), run.settings.backtest.seed
+    return backtest(model, data, splits, model.protocols, seed, pd.Timestamp(run.as_of), cache)
+
+
+def _train(run: Run, model: Model, cache: ResultCache) -> dict[str, float]:
     store, target = run.store, model.target
-    for name, status, reason in store.read(OMISSIONS).itertuples(index=False):
+    for name, status, reason in map(dict.values, store.rows(OMISSIONS)):
         if name in model.inputs:
             raise Skipped(reason) if status == "skipped" else ValueError(reason)
     labels = load_labels(run, target.name)
-    data = assemble(model, labels, [store.read(FEATURES, features.name) for features in model.features])
-    splits, seed = load_splits(run, target), run.settings.backtest.seed
-    result = backtest(model, data, splits, model.protocols, seed, pd.Timestamp(run.as_of))
+    result = _backtest(run, model, labels, cache)
+    release_unused()
     predictions = result.predictions
     if model.at_least:
         predictions = raise_to_floor(predictions, store.read(PREDICTIONS, model.at_least), ["protocol", *KEY])
-    ready = run.store.relation(MODEL_RUNS).filter("status = 'scored'").project("model").fetchall()
-    rivals = load_predictions(run, target, [name for name in _rivals(model) if (name,) in ready])
+    ready = {row["model"] for row in store.rows(MODEL_RUNS) if row["status"] == "scored"}
+    rivals = load_predictions(run, target, [name for name in _rivals(model) if name in ready])
     scores = score_model(model, {model.name: predictions} | rivals, labels, run.settings)
     assert result.latest is not None
     gain = pd.DataFrame(sorted(result.latest.learner.gain().items()), columns=["feature", "gain"])
@@ -114,7 +122,7 @@ def _train(run: Run, model: Model) -> dict[str, float]:
     }
 
 
-def _model_step(model: Model, at_the_gate: bool) -> Step:
+def _model_step(model: Model, at_the_gate: bool, built_in: bool) -> Step:
     @step(
         "forecast" if at_the_gate else "other_models",
         name=model.name,
@@ -129,12 +137,15 @@ def _model_step(model: Model, at_the_gate: bool) -> Step:
         parts=[model.name],
         kinds=[model.library],
         checks=[TRAINED],
+        built_in=built_in,
+        # What a user's own prints belongs in its step's log.
+        ahead=1 if built_in else 0,
         weekly=True,
     )
     def train(run: Run) -> Summary:
         status, reason, metrics = "scored", None, {}
         try:
-            metrics = _train(run, model)
+            metrics = _train(run, model, cache_for(run, not built_in))
         except Skipped as why:
             status, reason = "skipped", str(why)
         except (InputError, OSError):
@@ -142,7 +153,7 @@ def _model_step(model: Model, at_the_gate: bool) -> Step:
         except Exception as error:  # One model's fault must not cost the others their rows.
             status, reason = "failed", f"{type(error).__name__}: {error}"
         # After a fault the last good fit stays in use, with the scores that go with it.
-        if status == "skipped" or not run.store.relation(FITS_IN_USE, model.name).fetchall():
+        if status == "skipped" or not run.store.rows(FITS_IN_USE, model.name):
             for table in (FITS_IN_USE, *RESULTS):
                 run.store.clear(table, model.name)
         row = (model.name, model.target.name, model.family, run.as_of, status, reason)
@@ -157,7 +168,8 @@ def _model_step(model: Model, at_the_gate: bool) -> Step:
 
 def steps(catalog: Catalog) -> list[Step]:
     at_the_gate = {name for model in catalog.contenders for name in (model.name, *_rivals(model))}
+    ours = [m for m in catalog.models if m not in catalog.custom and m.target.name in catalog.built_in_inputs]
     return [
         _baselines_step([catalog.baselines(target) for target in catalog.targets.values()]),
-        *(_model_step(m, m.name in at_the_gate) for m in catalog.models),
+        *(_model_step(m, m.name in at_the_gate, m in ours) for m in catalog.models),
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from voidly_assets.files import PARTIAL
 from voidly_assets.models.fits import fit_path
+from voidly_assets.pipeline.lineage import RESULTS
 from voidly_assets.pipeline.step import Step
 from voidly_assets.store import Store
 from voidly_assets.tables.declaration import Table
@@ -28,7 +29,7 @@ def sweep(store: Store) -> None:
 
 
 def drop_undeclared(store: Store, steps: Sequence[Step]) -> None:
-    """The tables, fits and lineage of models that are no longer declared."""
+    """The tables, lineage and cached results of models that are no longer declared."""
     parts, names = defaultdict[Table, set[str]](set), {step.name for step in steps}
     for step in steps:
         for table in step.tables:
@@ -38,6 +39,9 @@ def drop_undeclared(store: Store, steps: Sequence[Step]) -> None:
     for path in store.work.glob("lineage/*"):
         if path.stem not in names:
             path.unlink()
+    for path in store.work.glob(f"{RESULTS}/*"):
+        if path.name not in names:
+            shutil.rmtree(path)
 
 
 def prune(store: Store) -> None:

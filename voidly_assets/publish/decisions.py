@@ -40,5 +40,5 @@ def publish_entries(ledger: Ledger) -> list[Entry]:
     for entry in index:
         path = published / names.decision_file(entry["decision_id"])
         if (entry["decision_id"], entry["previous"]) not in written or not path.exists():
-            write_text(path, json.dumps(_in_full(ledger, entry), allow_nan=False))
+            write_text(path, json.dumps(_in_full(ledger, entry), allow_nan=False, separators=(",", ":")))
     return index

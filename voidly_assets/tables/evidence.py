@@ -9,7 +9,7 @@ HOUR = Column("hour", "TIMESTAMP", "Start of the UTC hour")
 
 RAW_FILES = Table(
     "raw_files",
-    "Every file offered to the pipeline. Each is kept unchanged in `raw/`, under its hash.",
+    "Every file offered to the pipeline. Each is kept in `raw/`, under its hash.",
     (
         Column("folder", "VARCHAR", "Inbox folder, which decides the reader"),
         Column("path", "VARCHAR", "Path within the inbox"),

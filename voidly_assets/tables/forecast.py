@@ -151,6 +151,16 @@ PLACEBO = Table(
     ),
     key=("model", "draw"),
 )
+PLACEBO_WORLDS = Table(
+    "placebo_worlds",
+    "Each contender's scores in the shuffled worlds, and the days that they were scored on.",
+    (
+        *PLACEBO.columns[:-1],
+        Column("test_start", "DATE", "First test day"),
+        Column("test_end", "DATE", "Last test day"),
+    ),
+    key=PLACEBO.key,
+)
 SCOPES = Table("scopes", "One sentence per model, derived from its scores.", (MODEL, SCOPE), key=("model",))
 LATEST_PREDICTIONS = Table(
     "latest_predictions",

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from voidly_assets.features.declaration import END_OF_DAY
 from voidly_assets.settings.uncertainty import UncertaintySettings
@@ -16,6 +17,7 @@ from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 
 QUESTION = "target, definition, country, day"
 """What a forecast and its outcome have in common."""
+LOGGED_AS_THEY_ARE = ["model", "target", "day", "kind", "p"]
 FORMAT_1 = "format 1"
 """Stands in joins for the definition that its rows lack."""
 
@@ -63,13 +65,19 @@ class ForecastLog:
                 ANTI JOIN outcomes USING ({QUESTION})
                 WHERE hour = {END_OF_DAY} AND y IS NOT NULL AND known_at <= '{self.as_of}';
                 CREATE TEMP VIEW known AS FROM outcomes UNION ALL FROM new_outcomes""")
-            new = _frame(session, f"FROM unlogged LEFT JOIN known USING ({QUESTION}) ORDER BY day, country")
+            new = _frame(
+                session,
+                f"""SELECT unlogged.rowid AS position, model, target, day, kind, p, y, known_at
+                FROM unlogged LEFT JOIN known USING ({QUESTION}) ORDER BY day, country""",
+            )
             additions = {OUTCOMES: session.sql("FROM new_outcomes ORDER BY ALL")}
             if len(new):
                 new = self._with_intervals(session, new, is_adaptive, settings)
                 is_champion = (new["target"].map(champions) == new["model"]).astype("boolean")
-                new = new.assign(champion=is_champion.where(new["kind"] == "live"), simulated=simulated)
-                additions[FORECASTS] = connect().from_df(new).order("model, target, day, country")
+                added = new.assign(champion=is_champion.where(new["kind"] == "live"), simulated=simulated)
+                session.register("added", pa.Table.from_pandas(added.drop(columns=LOGGED_AS_THEY_ARE)))
+                whole = session.sql("FROM unlogged JOIN added ON unlogged.rowid = position")
+                additions[FORECASTS] = whole.order("model, target, day, country")
                 additions[FITS] = session.sql(
                     "FROM fits_in_use SEMI JOIN unlogged USING (fit_id) ANTI JOIN fits USING (fit_id)"
                 ).order("model")

@@ -199,6 +199,19 @@ def test_a_backfill_rewrites_only_the_decision_that_now_follows_it(demo_copy):
     assert "as_of: 2025-12-24 → 2025-12-31" in page(demo_copy, f"decisions/{later}")
 
 
+def test_an_old_decision_that_moved_no_champion_loses_its_page_but_not_its_record(demo_copy):
+    (old,) = query(demo_copy, "FROM decisions WHERE challenger = 'forecast_v2_momentum'")["decision_id"]
+    promotions = query(demo_copy, "FROM champion_changes")["decision_id"]
+    for target, challenger in query(demo_copy, "SELECT target, model FROM champion_changes").to_numpy():
+        decide_again(demo_copy, target, challenger, "2026-04-09", promotes=False)
+    new = decide_again(demo_copy, "incident_7day", "forecast_v2_momentum", "2026-04-09")
+    publish_again(demo_copy)
+    assert not list(report(demo_copy).glob(f"decisions/{old}*")) and old in text(demo_copy, "decisions")
+    assert f"Since decision {old}" in text(demo_copy, f"decisions/{new}")
+    assert len(promotions) and all(page(demo_copy, f"decisions/{promotion}") for promotion in promotions)
+    assert get(client(demo_copy), f"/v1/decisions/{old}")["rules"] and broken_links(demo_copy) == []
+
+
 def test_a_lists_own_words_are_shown_and_stay_text(demo_copy):
     store, day, hostile = (
         Store(demo_copy, demo_copy),

@@ -10,6 +10,7 @@ from dagster._core.definitions.data_version import CachingStaleStatusResolver, S
 from dagster._core.loader import LoadingContextForTest
 
 from voidly_assets.definitions.build import build_definitions
+from voidly_assets.definitions.event_log import open_instance
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Deployment:
     @contextmanager
     def on(cls, data):
         (home := data / "dagster_home").mkdir(exist_ok=True)
-        with dg.DagsterInstance.from_config(str(home)) as instance:
+        with open_instance(home) as instance:
             yield cls(data, build_definitions(data), instance)
 
     def launch(self, job="everything", assets=None, settings=None, partition=None, **folder):

@@ -75,6 +75,7 @@ def test_select_takes_dagsters_syntax(tmp_path, selection, has, lacks):
     assert has in names and lacks not in names
 
 
+@pytest.mark.slow
 def test_a_code_version_changes_only_with_the_code_behind_its_asset(tmp_path):
     package = shutil.copytree(Path(voidly_assets.__file__).parent, tmp_path / "voidly_assets")
 
@@ -133,6 +134,7 @@ def test_a_passing_fault_of_the_machine_is_retried(empty, monkeypatch):
     assert result.success and result.retry_attempts_for_node("flaky") == 1
 
 
+@pytest.mark.slow
 def test_rerunning_assets_unchanged_marks_nothing_stale(ui):
     assert ui.stale() == set()
     # Without its lineage an asset is worked out afresh, and must still come out the same.

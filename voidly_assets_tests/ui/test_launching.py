@@ -109,18 +109,30 @@ def test_backfills_wait_their_turn_behind_the_scheduled_runs(ui):
     assert ui.instance.get_materialized_partitions(dg.AssetKey("benchmark_week")) == {"2026-01-01"}
 
 
-def test_old_runs_are_pruned_but_not_those_that_a_decision_names_nor_other_folders(ui, monkeypatch):
-    monkeypatch.setattr(history, "KEPT_RUNS", 1)
-    (deciding,) = ui.instance.get_run_ids()
+def test_old_runs_are_pruned_but_not_those_that_are_needed_nor_other_folders(ui, monkeypatch):
+    monkeypatch.setitem(history.KEPT_RUNS, "voidly_run", 1)
+    (needed,) = ui.instance.get_run_ids(dg.RunsFilter(tags=history.DECIDED))
 
-    def run_of(data):
-        run = dg.DagsterRun("voidly_run", tags=history.folder_tag(data), status=dg.DagsterRunStatus.SUCCESS)
+    def run_of(data, **tags):
+        tags |= history.folder_tag(data)
+        run = dg.DagsterRun("voidly_run", tags=tags, status=dg.DagsterRunStatus.SUCCESS)
         ui.instance.report_engine_event("Done.", ui.instance.add_run(run))
         return run.run_id
 
-    ui.instance.add_run_tags(deciding, history.folder_tag(ui.data))
-    foreign, old, newest = run_of(ui.data / "other"), run_of(ui.data), run_of(ui.data)
+    ui.instance.add_run_tags(needed, history.folder_tag(ui.data))
+    foreign, old, decided = run_of(ui.data / "other"), run_of(ui.data), run_of(ui.data, **history.DECIDED)
+    newest = run_of(ui.data)
     assert list(ui.data.glob(f"dagster_home/**/{old}*"))
     latest = ui.launch(assets=["data_folder"]).run_id
-    assert set(ui.instance.get_run_ids()) == {deciding, foreign, newest, latest}
+    assert set(ui.instance.get_run_ids()) == {needed, foreign, decided, newest, latest}
     assert not list(ui.data.glob(f"dagster_home/**/{old}*"))
+    assert ui.instance.all_logs(needed) and not ui.instance.all_logs(decided)
+
+
+def test_a_pruned_run_takes_its_check_results_along_but_not_its_week(ui):
+    (run_id,) = ui.instance.get_run_ids()
+    check = dg.AssetCheckKey(dg.AssetKey("labels"), "schema")
+    assert ui.instance.get_latest_asset_check_evaluation_record(check)
+    history._delete_events(ui.instance, run_id)
+    assert not ui.instance.get_latest_asset_check_evaluation_record(check)
+    assert ui.instance.get_materialized_partitions(dg.AssetKey("benchmark_week")) == {"2026-01-01"}

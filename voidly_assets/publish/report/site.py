@@ -1,5 +1,6 @@
 """Writing the report."""
 
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -24,13 +25,27 @@ from voidly_assets.store import Store
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.evidence import COUNTRY_DAY
+from voidly_assets.tables.gate import CHAMPION_CHANGES
 from voidly_assets.tables.incidents import DETECTOR_SCORE
 
 TOP_NETWORKS, TOP_COUNTRIES = 25, 10
+PAGED = timedelta(weeks=13)
+"""How long a decision that moved no champion keeps its page, which with its CSV files takes 100 kB."""
 PAGES = (
     *("countries", "incidents", "watchlist", "briefings", "evidence"),
     *("decisions", "models", "benchmark", "uncertainty", "networks", "index"),
 )
+
+
+def _paged(decisions: list[Document], store: Store) -> set[str]:
+    """Each target's recent decisions, and all that changed a champion. The API serves the rest too."""
+    paged = {
+        decision_id for (decision_id,) in store.relation(CHAMPION_CHANGES).project("decision_id").fetchall()
+    }
+    for own in grouped(decisions, "target").values():
+        since = date.fromisoformat(max(entry["as_of"] for entry in own)) - PAGED
+        paged.update(entry["decision_id"] for entry in own if entry["as_of"] >= str(since))
+    return paged
 
 
 def _context(store: Store, settings: Settings) -> Document:
@@ -46,7 +61,8 @@ def _context(store: Store, settings: Settings) -> Document:
         "settings": settings,
         "has_feed": not store.is_trial,
         "days": sorted({situation["as_of"], *briefing_days(published)}, reverse=True)[:KEPT],
-        "decisions": read_json(published / names.DECISIONS)["decisions"],
+        "decisions": (decisions := read_json(published / names.DECISIONS)["decisions"]),
+        "paged": _paged(decisions, store),
         "skill": skill_document(published),
         "benchmark": read_if_published(published / names.BENCHMARK),
         "gnn": read_if_published(published / names.GNN),
@@ -59,9 +75,10 @@ def _context(store: Store, settings: Settings) -> Document:
 
 def _write_decisions(pages: Pages, published: Path) -> None:
     """A page opens with a mark of all that it depends on, so that an unchanged one is left alone."""
-    for listed in pages.context["decisions"]:
-        page = f"decisions/{listed['decision_id']}.html"
-        mark = f"<!-- {design_version()[:16]} {listed['previous'] or 'first'} -->\n"
+    paged = pages.context["paged"]
+    for listed in (entry for entry in pages.context["decisions"] if entry["decision_id"] in paged):
+        page, previous = f"decisions/{listed['decision_id']}.html", listed["previous"]
+        mark = f"<!-- {design_version()[:16]} {previous} {previous in paged} -->\n"
         if (pages.folder / page).exists():
             with (pages.folder / page).open(encoding="utf-8") as written:
                 if written.readline() == mark:
@@ -116,7 +133,7 @@ def write_report(store: Store, settings: Settings) -> dict[str, str]:
     write_text(store.published / names.BRIEFINGS / f"{as_of}.md", as_markdown(context["briefing"]))
     for page in PAGES:
         pages.write(f"{page}.html", f"{page}.html", past=False)
-    remove_others(folder / "decisions", {entry["decision_id"] for entry in context["decisions"]})
+    remove_others(folder / "decisions", context["paged"])
     remove_others(folder / "data", pages.downloads)
     remove_others(store.published / names.BRIEFINGS, set(context["days"]))
     return _key_plots(context)

@@ -1,0 +1,24 @@
+"""The memory and threads of a process that runs the pipeline."""
+
+import ctypes
+import gc
+import os
+import platform
+
+
+def tune_for_the_pipeline() -> None:
+    """Call it before NumPy is imported."""
+    # The libraries are millions of objects, which by default are searched for cycles over and over.
+    gc.set_threshold(100_000)
+    # Idle threads would spin, on the core that another fit or step needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+def release_unused() -> None:
+    """Arrow and the C library each keep what a step has freed, so their peaks would add up."""
+    import pyarrow as pa
+
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
