@@ -1,6 +1,5 @@
 """Shared by the tests: where real data lies, and a run in a scratch folder."""
 
-import os
 import re
 import subprocess
 import sys
@@ -42,9 +41,8 @@ placebo_days = 90
 
 def voidly(*arguments, check=True):
     """The installed command, as a user runs it."""
-    environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
     command = [Path(sys.executable).with_name("voidly"), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, capture_output=True, text=True)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
 

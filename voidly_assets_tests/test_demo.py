@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 from sklearn import metrics
 
+from voidly_assets.cli import main
 from voidly_assets.features.momentum import family_of
 from voidly_assets.models.baselines import KNOWABLE
 from voidly_assets_tests.support import query, voidly
@@ -148,8 +150,8 @@ def test_sql_prints_csv_in_which_text_stays_text(demo):
     ],
 )
 def test_mistakes_get_a_message_and_no_traceback(demo_copy, arguments, message):
-    done = voidly(*arguments, "--data", demo_copy, check=False)
-    assert done.returncode == 1
+    done = CliRunner().invoke(main, [*arguments, "--data", str(demo_copy)], catch_exceptions=False)
+    assert done.exit_code == 1
     assert message in done.stderr
     assert "Traceback" not in done.stderr
 

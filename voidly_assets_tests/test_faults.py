@@ -17,6 +17,8 @@ import pytest
 from voidly_assets.store import Store
 from voidly_assets_tests.support import query, voidly
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass(frozen=True)
 class Work:
@@ -95,11 +97,10 @@ def assert_recovers(data, demo, work):
     voidly("check", "--data", data)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
-def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed, monkeypatch):
+@pytest.mark.parametrize("seed", range(10))
+def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed):
     work = EVERYTHING if seed % 10 == 9 else (GATE, DAILY)[seed % 2]
     data = undo(demo_copy, work)
-    monkeypatch.delenv("DAGSTER_HOME", raising=False)
     chance = random.Random(seed)
     moment = (chance.randint(1, work.renames), chance.uniform(0, 0.05))
     command = [sys.executable, "-c", DOOMED, *moment, "run", "--data", data, "--select", work.selection]
@@ -109,7 +110,6 @@ def test_a_killed_run_loses_nothing_and_the_next_succeeds(demo, demo_copy, seed,
         assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("work", "spare_kb"), [(GATE, 0), (GATE, 100), (DAILY, 300), (DAILY, 2000)])
 def test_a_full_disk_is_a_clear_error_and_the_next_run_succeeds(demo, demo_copy, tmp_path, work, spare_kb):
     (disk := tmp_path / "disk").mkdir()
@@ -130,7 +130,7 @@ def test_a_full_disk_is_a_clear_error_and_the_next_run_succeeds(demo, demo_copy,
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.parametrize("work", [GATE, pytest.param(DAILY, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("work", [GATE, DAILY])
 def test_two_runs_at_once_both_finish_while_a_reader_queries(demo, demo_copy, work):
     data = undo(demo_copy, work)
     days = query(demo, "SELECT count(*) FROM country_day").iloc[0, 0]

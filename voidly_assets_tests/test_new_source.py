@@ -1,6 +1,5 @@
 """The example in docs/sources.md, added to a copy of the package: one module and one line."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -35,6 +34,7 @@ MODELS = [Model("mine", SPIKE_7DAY, (counted_by("published"), counted_by("signed
 """
 
 
+@pytest.mark.slow
 def test_a_new_source_is_read_queried_credited_and_audited(tmp_path):
     package = shutil.copytree(Path(voidly_assets.__file__).parent, tmp_path / "voidly_assets")
     (package / "sources" / "decrees.py").write_text(re.findall(r"```python\n(.*?)```", PAGE, re.S)[0])
@@ -55,9 +55,8 @@ def test_a_new_source_is_read_queried_credited_and_audited(tmp_path):
 
     def python(code, *arguments):
         """Python looks for the package in the working folder first."""
-        environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
         command = [sys.executable, "-c", code, *arguments]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.split()
 

@@ -9,7 +9,7 @@ import pytest
 
 from voidly_assets_tests.support import query, voidly
 
-pytestmark = pytest.mark.xdist_group("own_model")
+pytestmark = [pytest.mark.xdist_group("own_model"), pytest.mark.slow]
 GUIDE = (Path(__file__).parents[1] / "docs" / "your-own-model.md").read_text()
 MISBEHAVING = """
 from voidly_assets.features.spikes import find_spikes

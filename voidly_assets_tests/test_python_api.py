@@ -19,6 +19,8 @@ from voidly_assets.errors import InputError
 from voidly_assets.tables.forecast import LEAKAGE_AUDIT
 from voidly_assets_tests.records.desk import BASELINE, START, TARGET, Desk
 
+pytestmark = pytest.mark.xdist_group("notebook")
+
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):

@@ -6,7 +6,7 @@ import pytest
 
 from voidly_assets_tests.support import REAL, needs_real, query, voidly
 
-pytestmark = needs_real
+pytestmark = [needs_real, pytest.mark.slow]
 
 
 def test_the_spike_recipe_and_its_baselines_land_where_an_independent_build_did(tmp_path):
@@ -31,7 +31,6 @@ def test_the_spike_recipe_and_its_baselines_land_where_an_independent_build_did(
     assert figures.loc[list(expected), "auc"].to_dict() == pytest.approx(expected, abs=0.015)
 
 
-@pytest.mark.slow
 def test_no_fold_alerts_on_every_row_and_a_few_rows_give_no_certainty(tmp_path):
     inbox = ("--inbox", REAL / "inbox", "--as-of", "2022-09-25")
     voidly("run", *inbox, "--data", tmp_path, "--select", "*forecast_v2_momentum")
@@ -43,7 +42,6 @@ def test_no_fold_alerts_on_every_row_and_a_few_rows_give_no_certainty(tmp_path):
     assert len(folds) > 4 and not folds["always"].any() and folds["surest"].max() < 0.999
 
 
-@pytest.mark.slow
 def test_the_per_platform_models_run_on_a_workbook_of_messenger_tests(tmp_path):
     (tmp_path / "inbox" / "ooni").mkdir(parents=True)
     shutil.copy(REAL / "samples" / "ooni" / "messengers_2023-2024.xlsx", tmp_path / "inbox" / "ooni")

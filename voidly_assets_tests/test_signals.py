@@ -87,6 +87,7 @@ def test_the_setting_and_the_model_file_make_variants_and_a_wrong_name_costs_onl
     assert catalog.broken_files == ("run.signals: onset_v9 is not a model that learns from features",)
 
 
+@pytest.mark.slow
 def test_the_tutorial_finds_that_a_planted_signal_helps(tmp_path):
     rng, weeks = np.random.default_rng(0), pd.date_range("2022-01-02", "2023-12-31", freq="W")
     rows = pd.MultiIndex.from_product([["KZ", "NA", "UG", "TD"], weeks], names=["country", "day"])
@@ -102,7 +103,7 @@ def test_the_tutorial_finds_that_a_planted_signal_helps(tmp_path):
     (tmp_path / "data" / "voidly.toml").write_text("[backtest]\nfolds = 2\ndraws = 200\n")
 
     commands = re.findall(r"```sh\n(.*?)```", PAGE, re.S)[0].splitlines()
-    environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
+    environment = dict(os.environ)
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
     assert len(commands) == 3
     for command in commands:

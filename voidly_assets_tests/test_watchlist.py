@@ -234,6 +234,7 @@ def test_without_a_row_that_had_a_list_the_hazard_keeps_its_priors():
 
 
 @needs_real
+@pytest.mark.slow
 def test_on_keepiton_later_editions_change_nothing_and_india_has_not_faded(tmp_path):
     entries = pd.read_parquet(next((REAL / "shutdowns" / "incidents").iterdir()))
     stale, full = (
@@ -245,6 +246,7 @@ def test_on_keepiton_later_editions_change_nothing_and_india_has_not_faded(tmp_p
 
 
 @needs_real
+@pytest.mark.slow
 def test_on_keepiton_the_documented_figures_hold(tmp_path):
     trial = Trial(TARGET, list_only_history(REAL / "shutdowns", tmp_path, date(2026, 6, 1)))
     assert trial.rows["day"].agg(["min", "max"]).astype(str).tolist() == ["2022-01-01", "2025-12-24"]

@@ -58,7 +58,6 @@ def hook(monkeypatch):
     """It is named in the environment."""
     server = Webhook()
     monkeypatch.setenv(URLS_VARIABLE, server.url)
-    monkeypatch.delenv("DAGSTER_HOME", raising=False)
     yield server
     server.close()
 

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from functools import partial
 
 import pandas as pd
+import pytest
 
 from voidly_assets.alerts.news import watchlist_news
 from voidly_assets.alerts.outbox import Outbox
@@ -13,6 +14,7 @@ from voidly_assets.tables.alerts import WATCHLIST_ENTRY
 from voidly_assets_tests.records.desk import BASELINE, START, TARGET, Desk
 
 
+@pytest.mark.slow
 def test_a_change_of_champion_is_sent_once_and_no_file_holds_the_address(tmp_path, other_hook):
     desk = Desk.new(tmp_path)
     desk.set(alerts={"urls": [other_hook.url]})

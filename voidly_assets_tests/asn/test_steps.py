@@ -118,6 +118,7 @@ def test_without_asn_evidence_every_step_is_skipped_with_the_reason(tmp_path):
 
 
 @needs_real
+@pytest.mark.slow
 def test_the_real_graph_and_evidence(tmp_path):
     def real_run(**settings):
         return scratch_run(tmp_path, {"asn": QUICK | settings}, requested_as_of=date(2022, 12, 30))

@@ -12,7 +12,7 @@ from voidly_assets.tables.evidence import CURATED_INCIDENTS
 from voidly_assets.tables.incidents import ANOMALIES, BLOCKING_LEVELS, INCIDENTS
 from voidly_assets_tests.support import OPEN_COUNTRIES, REAL, needs_real, scratch_run
 
-pytestmark = [needs_real, pytest.mark.xdist_group("real_detector")]
+pytestmark = [needs_real, pytest.mark.slow, pytest.mark.xdist_group("real_detector")]
 
 
 @pytest.fixture(scope="module")

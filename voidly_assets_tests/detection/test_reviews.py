@@ -63,6 +63,7 @@ def test_a_confirmed_incident_outlives_the_evidence_that_first_showed_it():
     assert spans(world.incidents()) == [("NA", day(60), day(64))]
 
 
+@pytest.mark.slow
 def test_the_command_records_a_verdict_that_the_report_and_the_next_refresh_follow(demo_copy):
     incident = query(demo_copy, "FROM incidents WHERE origin = 'detected' AND closed_at < '2025-11-01'").iloc[
         -1

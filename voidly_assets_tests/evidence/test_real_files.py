@@ -41,6 +41,7 @@ def total(inbox, table, where):
     return [tuple(map(sum, zip(*inbox.rows(table, "measured, blocked", where), strict=True)))]
 
 
+@pytest.mark.slow
 def test_the_inbox_gives_its_check_values(tmp_path):
     inbox = Inbox(tmp_path, inbox=REAL / "inbox").build("country_day", "curated_incidents")
     assert inbox.run.as_of == date(2022, 12, 30)

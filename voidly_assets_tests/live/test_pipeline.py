@@ -161,6 +161,7 @@ def test_a_run_that_is_not_live_asks_nobody_but_still_shows_a_stale_source(upstr
     assert (check.passed, check.detail) == (False, "ooni: complete, 15 days old.")
 
 
+@pytest.mark.slow
 def test_the_command_fetches_and_resumes_through_dagster(upstream, from_files):
     settings = upstream.live | {"history_days": DAYS}
     upstream.data.mkdir()

@@ -70,6 +70,7 @@ def test_the_first_run_waits_for_the_days_that_a_forecast_needs(upstream, clock,
     assert "waiting for the quota until 07:00 UTC; days to fetch: totals 920" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_day_of_hourly_runs_uses_nearly_every_hours_quota(upstream, clock):
     runs = list(hourly(upstream, clock, "ooni", 24, history_days=1100, hourly_days=56, first_run_minutes=0))
     fetched = [0, *(sum(len(series.fetched_on) for series in done.series.values()) for done, _ in runs)]

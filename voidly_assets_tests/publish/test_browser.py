@@ -19,7 +19,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 MARKUP = "<img src=x onerror=alert(1)></td></table><script>alert(2)</script>"
 PHONE = 360
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
+pytestmark = [pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -20,10 +20,10 @@ from voidly_assets_tests.publish.reading import (
 )
 from voidly_assets_tests.support import SMALL_WORLD, query, voidly
 
+pytestmark = pytest.mark.slow
 WEEKS = ("2025-12-17", "2025-12-24", "2025-12-31")
 
 
-@pytest.mark.slow
 def test_three_weeks_and_a_rollback(tmp_path):
     (tmp_path / "voidly.toml").write_text(SMALL_WORLD)
     briefs = {}
@@ -84,6 +84,7 @@ def quiet(tmp_path_factory):
     return data
 
 
+@pytest.mark.xdist_group("quiet")
 def test_an_inbox_without_incidents_has_a_report(quiet):
     assert query(quiet, "FROM incidents").empty
     assert "No incident is open" in text(quiet, "index")
@@ -92,6 +93,7 @@ def test_an_inbox_without_incidents_has_a_report(quiet):
     assert broken_links(quiet) == []
 
 
+@pytest.mark.xdist_group("quiet")
 def test_a_file_set_aside_is_told_from_a_row_and_names_what_it_costs(quiet):
     assert "1 whole file could not be read, so measurements are missing for Uganda" in text(quiet, "index")
     assert "The whole file ooni/counts_UG.csv was set aside" in text(quiet, "evidence")

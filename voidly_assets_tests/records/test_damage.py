@@ -110,6 +110,7 @@ def test_old_entries_open_after_the_ledger_gains_a_column(desk, monkeypatch):
     assert [entry["note"] for entry in desk.ledger.entries()] == [None] * 6
 
 
+@pytest.mark.slow
 def test_a_decision_replays_after_its_evidence_was_revised_and_trains_only_whom_it_compared(desk):
     decision = promotion(desk)
     desk.deliver(START - timedelta(90), START + timedelta(7), more_blocked=300)

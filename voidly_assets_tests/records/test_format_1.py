@@ -45,6 +45,7 @@ def test_any_command_migrates_it_and_every_row_is_still_there(old):
         assert old.query(f"SELECT {columns} FROM {table} ORDER BY ALL").equals(stored)
 
 
+@pytest.mark.slow
 def test_a_migration_that_is_killed_at_any_write_is_finished_by_the_next(old, tmp_path_factory):
     for write in range(100):
         desk = Desk(shutil.copytree(old.data, tmp_path_factory.mktemp("killed") / "data"))

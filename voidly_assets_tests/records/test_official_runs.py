@@ -82,6 +82,7 @@ def test_a_row_with_a_mistyped_year_does_not_move_the_day(desk):
         {"settings": {"gate": OUT_OF_REACH}},
     ],
 )
+@pytest.mark.slow
 def test_a_trial_has_its_own_result_and_changes_nothing_official(desk, request_):
     with desk.unchanged():
         trial, _ = desk.run(**request_)
@@ -144,6 +145,7 @@ def test_a_model_that_was_rolled_back_stays_out_until_it_is_restored(desk):
     assert (desk.champion, champion_on(desk.ledger, TARGET, START).model) == ("keen", BASELINE)
 
 
+@pytest.mark.slow
 def test_raw_files_records_and_settings_rebuild_the_same_tables(desk, tmp_path):
     desk.deliver(START - timedelta(9), START, more_blocked=3)
     desk.run()

@@ -1,6 +1,6 @@
 """Coverage on OONI's 2022, where that data is at hand."""
 
-import numpy as np
+import pytest
 
 from voidly_assets.tables.forecast import LATEST_PREDICTIONS
 from voidly_assets.tables.gate import CHAMPIONS
@@ -11,6 +11,7 @@ from voidly_assets_tests.uncertainty.worlds import STEPS, definitions, write
 
 
 @needs_real
+@pytest.mark.slow
 def test_intervals_hold_the_calm_days_and_sets_wait_for_enough_incidents(tmp_path):
     models = ",".join(f"*{model}" for model in ("forecast_v1", *BESIDE_CHAMPION))
     voidly("run", "--inbox", REAL / "inbox", "--as-of", "2022-12-30", "--data", tmp_path, "--select", models)
@@ -25,6 +26,5 @@ def test_intervals_hold_the_calm_days_and_sets_wait_for_enough_incidents(tmp_pat
     covered = run.store.read(CONFORMAL_COVERAGE).set_index(["country", "outcome"]).sort_index()
     every, positive = covered.loc["all", "all"], covered.loc["all", "positive"]
     assert len(every) == 5
-    # Short of the nominal 90%: with so few incidents, a width follows the last fit's base rate.
-    assert 0.85 <= np.average(every["interval_coverage"], weights=every["intervals"]) <= 0.95
+    assert every["interval_coverage"].between(0.87, 0.95).all(), every[["model", "interval_coverage"]]
     assert positive["sets"].sum() < 0.1 * positive["n"].sum()
