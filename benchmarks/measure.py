@@ -2,12 +2,19 @@
 
 import os
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
+
+VOIDLY = Path(sys.executable).with_name("voidly")
 
 
 class Cost(NamedTuple):
@@ -34,3 +41,17 @@ def _timed(work: Callable[..., Any], *arguments: object) -> Cost:
 def measure(work: Callable[..., Any], *arguments: object) -> Cost:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_timed, work, *arguments).result()
+
+
+def cost_of_command(*command: object) -> Cost:
+    """Its memory is that of all its processes together, with what they share counted once."""
+    start, before, peak = time.perf_counter(), os.times(), 0
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            held = [member.memory_info() for member in (process, *process.children(recursive=True))]
+            peak = max(peak, sum(m.rss - m.shared for m in held) + max(m.shared for m in held))
+        time.sleep(0.1)
+    assert process.returncode == 0, f"{command} failed"
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return Cost(time.perf_counter() - start, cpu, peak / 1e6)
