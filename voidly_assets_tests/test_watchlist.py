@@ -235,11 +235,12 @@ def test_without_a_row_that_had_a_list_the_hazard_keeps_its_priors():
 
 @needs_real
 @pytest.mark.slow
-def test_on_keepiton_later_editions_change_nothing_and_india_has_not_faded(tmp_path):
+@pytest.mark.parametrize("model", [SHUTDOWN_ONSET_V1, holder(TARGET)], ids=lambda model: model.name)
+def test_on_keepiton_later_editions_change_nothing_and_india_has_not_faded(tmp_path, model):
     entries = pd.read_parquet(next((REAL / "shutdowns" / "incidents").iterdir()))
     stale, full = (
-        todays_watchlist(listed(tmp_path / str(year), entries[entries["count_year"] <= year], "2024-11-15"))
-        for year in (2023, 2025)
+        todays_watchlist(listed(tmp_path / str(y), entries[entries["count_year"] <= y], "2024-11-15"), model)
+        for y in (2023, 2025)
     )
     pd.testing.assert_frame_equal(stale, full)
     assert stale.loc["IN", "p"] > 0.6

@@ -51,7 +51,7 @@ def test_a_curated_list_alone_is_published(tmp_path):
     assert all(get(api, path.format("IR"), 404)["detail"] for path in BY_COUNTRY)
     assert "No incident is open" not in text(tmp_path, "index")
     assert "No country is measured well enough" in text(tmp_path, "index")
-    assert get(api, "/v1/watchlist")["watchlist"][0]["country"] == "IN"
+    assert {row["country"] for row in get(api, "/v1/watchlist")["watchlist"][:2]} == {"IN", "MM"}
     assert "past forecasts like this one" in text(tmp_path, "countries/IN")
     assert 'id="shutdown_onset_v1"' in page(tmp_path, "models")
     assert broken_links(tmp_path) == []
