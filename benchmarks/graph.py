@@ -11,7 +11,7 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.measure import measure
+from benchmarks.measure import VOIDLY, measure
 from voidly_assets.folder import claim_folder
 from voidly_assets.pipeline.demo import ensure_demo
 from voidly_assets.settings import load_settings
@@ -58,7 +58,7 @@ def main(data: Path, scale: bool) -> None:
         bare = measure(without_dagster, shutil.copytree(data, Path(scratch) / "bare"), yesterday)
     full = measure(command, "run", "--data", data, "--as-of", yesterday)
     print(f"| Simulating the demo's files | {simulated} | |\n| The full run | {full} | |")
-    print(f"| The same steps without Dagster | {bare} | Dagster adds {full.seconds / bare.seconds - 1:.0%} |")
+    print(f"| In one process, without Dagster | {bare} | {bare.seconds / full.seconds:.1f} times as long |")
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(data, Path(scratch) / "daily")
         new_day = f"source,country,day,measured,blocked\ncensored_planet,IR,{demo.last_day},100,9\n"
@@ -67,7 +67,7 @@ def main(data: Path, scale: bool) -> None:
     print(
         f"| The daily refresh after one new day | {daily} | {full.seconds / daily.seconds:.1f} times faster |"
     )
-    voidly, load = Path(sys.executable).with_name("voidly"), "from voidly_assets.definitions import defs"
+    load = "from voidly_assets.definitions import defs"
     for name, quick in {
         "Loading the definitions": (
             sys.executable,
@@ -75,13 +75,13 @@ def main(data: Path, scale: bool) -> None:
             f"{load}; defs().get_repository_def().get_all_jobs()",
         ),
         "`voidly sql`": (
-            voidly,
+            VOIDLY,
             "sql",
             "--data",
             data,
             "SELECT country, avg(rate) FROM country_day GROUP BY 1",
         ),
-        "`voidly --help`": (voidly, "--help"),
+        "`voidly --help`": (VOIDLY, "--help"),
     }.items():
         print(f"| {name} | {best_of_three(*quick):.2f} s | |", flush=True)
     for name, (countries, days) in LARGER.items() if scale else ():

@@ -35,9 +35,13 @@ def baselines_part(target: Target) -> str:
     return f"baselines.{target.name}"
 
 
+def scored_names(run: Run) -> set[str]:
+    """Of the models whose last training went well."""
+    return {row["model"] for row in run.store.rows(MODEL_RUNS) if row["status"] == "scored"}
+
+
 def scored(run: Run, models: Iterable[Model]) -> list[Model]:
-    """Those whose last training went well."""
-    names = {row["model"] for row in run.store.rows(MODEL_RUNS) if row["status"] == "scored"}
+    names = scored_names(run)
     return [model for model in models if model.name in names]
 
 

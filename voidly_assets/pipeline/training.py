@@ -15,7 +15,14 @@ from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.fits import fit_path, library_versions, save_fit
-from voidly_assets.pipeline.inputs import DEFINING, baselines_part, load_labels, load_predictions, load_splits
+from voidly_assets.pipeline.inputs import (
+    DEFINING,
+    baselines_part,
+    load_labels,
+    load_predictions,
+    load_splits,
+    scored_names,
+)
 from voidly_assets.pipeline.lineage import cache_for
 from voidly_assets.pipeline.step import Check, Finding, Run, Step, Summary, step
 from voidly_assets.process import release_unused
@@ -104,7 +111,7 @@ def _train(run: Run, model: Model, cache: ResultCache) -> dict[str, float]:
     predictions = result.predictions
     if model.at_least:
         predictions = raise_to_floor(predictions, store.read(PREDICTIONS, model.at_least), ["protocol", *KEY])
-    ready = {row["model"] for row in store.rows(MODEL_RUNS) if row["status"] == "scored"}
+    ready = scored_names(run)
     rivals = load_predictions(run, target, [name for name in _rivals(model) if name in ready])
     scores = score_model(model, {model.name: predictions} | rivals, labels, run.settings)
     assert result.latest is not None
