@@ -17,6 +17,7 @@ from voidly_assets.errors import InputError
 from voidly_assets.files import plain
 from voidly_assets.folder import DATA_VARIABLE, DEFAULT_DATA, open_folder
 from voidly_assets.process import tune_for_the_pipeline
+from voidly_assets.second_process import started_early
 
 if TYPE_CHECKING:
     from voidly_assets.pipeline.step import Run
@@ -109,6 +110,7 @@ def _settings_to_try(assignments: tuple[str, ...]) -> dict[str, dict[str, Any]]:
 )
 @click.option("--set", "tried", multiple=True, metavar="SECTION.KEY=VALUE", help="Try a setting, in a trial.")
 @click.option("--select", help="A Dagster asset selection, such as '*forecast_v1' or 'group:evidence'.")
+@started_early()
 def run(
     data: Path,
     demo: bool,

@@ -11,6 +11,8 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 PARTIAL = ".partial"
 
 
@@ -34,7 +36,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, document: Any) -> None:
-    write_text(path, json.dumps(plain(document), indent=1, allow_nan=False, ensure_ascii=False))
+    write_text(path, to_json(plain(document), indent=1).decode())
 
 
 def read_json(path: Path) -> Any:
@@ -43,15 +45,17 @@ def read_json(path: Path) -> Any:
 
 def plain(value: Any) -> Any:
     """`value` in strict JSON's types: an undefined number is null, a midnight is its day."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if hasattr(value, "tolist"):
         return plain(value.tolist())
-    if type(value).__name__ in ("NAType", "NaTType") or (
-        isinstance(value, float) and not math.isfinite(value)
-    ):
+    if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()

@@ -6,23 +6,24 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from filelock import FileLock
 
+from voidly_assets.database import connect, quoted
 from voidly_assets.errors import InputError, Undeclared
 from voidly_assets.files import replacing
 from voidly_assets.folder import open_folder
 from voidly_assets.journal import Journal
+from voidly_assets.parquet import departures, write_rows
 from voidly_assets.tables.declaration import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    Rows: TypeAlias = pd.DataFrame | list[pd.DataFrame] | duckdb.DuckDBPyRelation
+    from voidly_assets.parquet import Rows
 
 WHOLE = "all"
 ALL_COLUMNS = "+all_columns"
@@ -31,26 +32,6 @@ READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE, duckdb.Stat
 WRITING = (b"copy", b"export")
 Parts = str | Collection[str] | None
 """One part, several, or all."""
-
-
-def connect() -> duckdb.DuckDBPyConnection:
-    """A private session on one in-memory database: starting a database each time would cost 10 ms."""
-    session = _database().cursor()
-    session.execute("SET enable_progress_bar = false")
-    return session
-
-
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect()
-
-
-def as_dicts(rows: duckdb.DuckDBPyRelation) -> list[dict[str, Any]]:
-    return [dict(zip(rows.columns, row, strict=True)) for row in rows.fetchall()]
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 @dataclass(frozen=True)
@@ -105,7 +86,7 @@ class Store:
     def write(self, table: Table, rows: Rows, part: str = WHOLE) -> None:
         """Replace one part of a table that is no record."""
         assert not table.record, "records are only ever added to"
-        _write(table, rows, self.path(table, part))
+        write_rows(table, rows, self.path(table, part))
         if table.wide:
             self.write_all_columns(table)
 
@@ -127,8 +108,8 @@ class Store:
             names = [f"{path.parent.name}/{path.name}" for path in adopted]
             for table, part, rows in parts:
                 names.append(f"{table.name}/{part or f'{self.next_number(table):06}'}.parquet")
-                _write(table, rows, self.journal.pending(names[-1]))
-                if problems := _problems(table, self.journal.pending(names[-1])):
+                write_rows(table, rows, self.journal.pending(names[-1]))
+                if problems := departures(table, self.journal.pending(names[-1])):
                     raise ValueError(f"this cannot be recorded: {'; '.join(problems)}")
             if names:
                 self.journal.commit(as_of, names)
@@ -137,7 +118,7 @@ class Store:
         return 1 + sum(name.startswith(f"{table.name}/") for name in self.journal.files())
 
     def clear(self, table: Table, part: str = WHOLE) -> None:
-        self.write(table, _no_rows(connect(), table), part)
+        self.write(table, [], part)
 
     def keep_only(self, table: Table, parts: Collection[str]) -> None:
         for path in self.files(table):
@@ -190,16 +171,22 @@ class Store:
             what = table.name if part is None else f"{table.name} ({part})"
             raise InputError(f"{what} is not built yet: materialize the upstream assets first")
         with self._naming_damage(table):
-            rows = (
-                self.relation(table, part).to_arrow_table()
-                if table.record
-                else pq.read_table(files, partitioning=None, read_dictionary=list(categories))
-            )
+            if table.record:
+                rows = self.relation(table, part).to_arrow_table()
+            else:
+                parts = (
+                    pq.ParquetFile(file, read_dictionary=[*table.categories, *categories]).read()
+                    for file in files
+                )
+                rows = pa.concat_tables(parts, promote_options="permissive")
         days = {column.name for column in table.columns if column.type == "DATE"}
         fields = (
             field.with_type(pa.timestamp("us")) if field.name in days else field for field in rows.schema
         )
-        return rows.cast(pa.schema(fields)).to_pandas()
+        frame = rows.cast(pa.schema(fields)).to_pandas()
+        for name in table.categories:  # So that they sort as text does.
+            frame[name] = frame[name].cat.reorder_categories(sorted(frame[name].cat.categories))
+        return frame
 
     def connect(self, tables: Iterable[Table]) -> duckdb.DuckDBPyConnection:
         """A connection on which each of `tables` is a view."""
@@ -231,45 +218,8 @@ class Store:
         found = []
         for part in parts:
             path = self.path(table, part)
-            found += _problems(table, path) if path.exists() else [f"{table.name} ({part}) was not written"]
+            found += departures(table, path) if path.exists() else [f"{table.name} ({part}) was not written"]
         return found
-
-
-def _problems(table: Table, path: Path) -> list[str]:
-    rows = connect().read_parquet(str(path), hive_partitioning=False)
-    types = dict(zip(rows.columns, map(str, rows.types), strict=True))
-    if wrong := [column for column in table.columns if types.get(column.name) != column.type]:
-        return [f"{table.name}.{c.name} is {types.get(c.name, 'missing')}, not {c.type}" for c in wrong]
-    required = [column.name for column in table.columns if not column.nullable]
-    counts = ["count(*)", *(f"count({quoted(name)})" for name in required)]
-    counts.append(f"count(DISTINCT hash({', '.join(map(quoted, table.key))}))" if table.key else "count(*)")
-    total, *filled, distinct = rows.aggregate(", ".join(counts)).fetchall()[0]
-    found = [f"{table.name}.{name} has nulls" for name, n in zip(required, filled, strict=True) if n < total]
-    if distinct < total:
-        found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
-    return found
-
-
-def _write(table: Table, rows: Rows, path: Path) -> None:
-    """Cast to the declared types. NaN is stored as null."""
-    if not isinstance(rows, duckdb.DuckDBPyRelation):
-        import pyarrow as pa
-
-        # By way of Arrow, as DuckDB would make a Python object of every string in a frame.
-        frames = [frame for frame in (rows if isinstance(rows, list) else [rows]) if len(frame)]
-        arrows = [pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames]
-        rows = (
-            connect().from_arrow(pa.concat_tables(arrows, promote_options="permissive"))
-            if arrows
-            else _no_rows(connect(), table)
-        )
-    columns = [f"{quoted(c.name)}::{c.type} AS {quoted(c.name)}" for c in table.columns]
-    if table.wide:
-        columns += [quoted(name) for name in rows.columns if name not in table.names]
-    with replacing(path) as partial:
-        rows.project(", ".join(columns)).write_parquet(
-            str(partial), compression="zstd" if table.record else "snappy"
-        )
 
 
 def _null(column: Column) -> str:

@@ -15,10 +15,11 @@ from filelock import FileLock
 from voidly_assets.alerts.endpoints import Endpoint, endpoints
 from voidly_assets.alerts.feed import atom
 from voidly_assets.alerts.news import Alert, News, Sighting
+from voidly_assets.database import as_dicts
 from voidly_assets.files import write_text
 from voidly_assets.publish import names
 from voidly_assets.settings.alerts import AlertSettings
-from voidly_assets.store import Store, as_dicts
+from voidly_assets.store import Store
 from voidly_assets.tables.alerts import ALERT_DELIVERIES, ALERT_SIGHTINGS, ALERTS, FAILURE
 
 LONGEST = 900

@@ -19,6 +19,7 @@ from voidly_assets.tables.gate import DECISIONS
 
 GRACE = timedelta(hours=2)
 RETRIES, RETRY_SECONDS = 2, 3
+FIRST = 10_000
 LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 
 
@@ -69,8 +70,8 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         ],
         required_resource_keys={"folder", "sources"},
         can_subset=True,
-        # Their turn comes last, which gives the second process the time to build them.
-        op_tags={"dagster/priority": -step.ahead},
+        # News must not wait for models, nor a long chain of work for a short one.
+        op_tags={"dagster/priority": round(10 * step.seconds_after) if step.ahead else FIRST},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from voidly_assets.definitions.trials import run_as_trial

@@ -2,7 +2,6 @@
 
 import ast
 import dataclasses
-import dis
 import hashlib
 import inspect
 from collections.abc import Iterator, Mapping
@@ -14,6 +13,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import voidly_assets
+from voidly_assets.pipeline.step import Step
 
 PACKAGE = Path(voidly_assets.__file__).parent
 OURS = ("voidly_assets", "voidly_models_")
@@ -21,6 +21,7 @@ PLAIN = (str, bytes, int, float, type(None))
 OF_THE_PROCESS = (Logger, WeakKeyDictionary)
 """Loggers and caches differ from one process to the next, and decide nothing."""
 PLUMBING = (
+    "voidly_assets.database",
     "voidly_assets.pipeline.step",
     "voidly_assets.pipeline.lineage",
     "voidly_assets.settings",
@@ -92,29 +93,22 @@ def _parts(item: Any) -> Iterator[Any]:
         yield text
 
 
-@cache
-def _instructions(code: CodeType) -> list[dis.Instruction]:
-    """Most steps are closures over the same few functions."""
-    return list(dis.get_instructions(code))
-
-
 def _code_parts(code: CodeType, function: FunctionType) -> Iterator[Any]:
-    for instruction in _instructions(code):
-        is_keywords = instruction.opname == "KW_NAMES"  # Python 3.11's `dis` does not look these up.
-        value = code.co_consts[instruction.arg or 0] if is_keywords else instruction.argval
-        yield instruction.opname
-        if isinstance(value, CodeType):
-            yield from _code_parts(value, function)
-        elif instruction.opname == "LOAD_GLOBAL":
-            found = function.__globals__.get(value, value)
-            if inspect.ismodule(found) and _is_ours(found.__name__):
-                yield from (vars(found)[name] for name in code.co_names if name in vars(found))
-            else:
-                yield value if inspect.ismodule(found) else found
-        elif instruction.opname == "IMPORT_NAME" and _is_ours(value):
-            yield _source(value)
+    """An attribute with the name of a global counts as that global, which errs on the side of change."""
+    yield code.co_code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _code_parts(constant, function)
         else:
-            yield value
+            yield None if constant == function.__doc__ else constant
+    for name in code.co_names:
+        yield name
+        if "." in name and _is_ours(name):
+            yield _source(name)
+        elif not inspect.ismodule(found := function.__globals__.get(name)):
+            yield None if isinstance(found, Step) else found
+        elif _is_ours(found.__name__):
+            yield from (vars(found)[name] for name in code.co_names if name in vars(found))
 
 
 @cache

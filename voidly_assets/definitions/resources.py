@@ -1,6 +1,5 @@
 """What a run is given in the Launchpad: the data folder, its day, and any settings to try."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from voidly_assets.pipeline.ahead import WorkAhead
 from voidly_assets.pipeline.lineage import Build
 from voidly_assets.pipeline.runs import Request, locked_folder, plan
 from voidly_assets.pipeline.step import Run, Step, Summary
+from voidly_assets.second_process import HAS_A_CORE
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
 
@@ -98,7 +98,7 @@ def folder_resource(data: Path, steps: Sequence[Step]) -> dg.ResourceDefinition:
                 # On Dask each step opens the resource anew, so there the executor holds the folder.
                 if load_settings(held.path).run.executor != "dask":
                     stack.enter_context(locked_folder(held.path, held.request))
-                    held.steps = steps if (os.cpu_count() or 1) > 1 else ()
+                    held.steps = steps if HAS_A_CORE else ()
                 stack.callback(held.close)
                 held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
                 if context.instance:

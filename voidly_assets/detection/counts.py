@@ -1,6 +1,7 @@
 """The evidence as dense arrays, indexed by day, series and country."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -18,6 +19,7 @@ are not parts of the total: their sum is up to six times as large, and has anoth
 
 # Methods split the blocked count alone, so they have no rate of their own.
 DIMENSIONS = ("category", "domain", "test")
+COUNTED = ("measured", "blocked")
 TOTAL_AS_A_TEST = ("test", "web_connectivity")
 
 
@@ -44,13 +46,20 @@ class Counts:
         return np.asarray(self.blocked / np.maximum(self.measured, 1))
 
 
-def dense(rows: pd.DataFrame, value: str, **axes: pd.Index) -> np.ndarray:
-    """`value` summed over the cells that the axes span. Each axis is named after its column."""
-    places = [_positions(axis, rows[column]) for column, axis in axes.items()]
-    inside, shape = np.min(places, axis=0) >= 0, [len(axis) for axis in axes.values()]
-    cells = np.ravel_multi_index(tuple(place[inside] for place in places), shape) if inside.any() else []
-    sums = np.bincount(cells, rows[value].to_numpy(float)[inside], int(np.prod(shape)))
-    return sums.astype(np.float32).reshape(shape)
+def _cells(rows: pd.DataFrame, axes: Mapping[str, pd.Index]) -> np.ndarray:
+    """Each row's place among those that the axes span, counted from 1; 0 outside them."""
+    cells, inside = np.zeros(len(rows), int), np.ones(len(rows), bool)
+    for column, axis in axes.items():
+        place = _positions(axis, rows[column])
+        cells, inside = cells * len(axis) + place, inside & (place >= 0)
+    return (cells + 1) * inside
+
+
+def dense(rows: pd.DataFrame, *values: str, **axes: pd.Index) -> list[np.ndarray]:
+    """Each of `values`, summed over the cells that the axes span. Each axis is named after its column."""
+    cells, shape = _cells(rows, axes), [len(axis) for axis in axes.values()]
+    sums = (np.bincount(cells, rows[value].to_numpy(float), 1 + math.prod(shape))[1:] for value in values)
+    return [one.astype(np.float32).reshape(shape) for one in sums]
 
 
 def _positions(axis: pd.Index, values: pd.Series) -> np.ndarray:
@@ -72,10 +81,11 @@ def dense_counts(country_day: pd.DataFrame, series_day: pd.DataFrame, as_of: dat
 
     totals, parts = country_day[~country_day["by_category"]], series_day.assign(code=grouped.ngroup())
     measured, blocked = np.zeros((2, len(days), len(series), len(countries)), np.float32)
-    for cube, value in ((measured, "measured"), (blocked, "blocked")):
-        cube[:, TOTAL] = dense(totals, value, day=days, country=countries)
-        cube[:, CATEGORY_SUM + 1 :] = dense(parts, value, day=days, code=pd.Index(wanted), country=countries)
-    volume = dense(country_day, "measured", day=days, country=countries)
+    measured[:, TOTAL], blocked[:, TOTAL] = dense(totals, *COUNTED, day=days, country=countries)
+    measured[:, CATEGORY_SUM + 1 :], blocked[:, CATEGORY_SUM + 1 :] = dense(
+        parts, *COUNTED, day=days, code=pd.Index(wanted), country=countries
+    )
+    (volume,) = dense(country_day, "measured", day=days, country=countries)
     counts = Counts(days, series, countries, measured, blocked, volume)
 
     # Where the true total is known, the categories are scaled down to it, so that no measurement is

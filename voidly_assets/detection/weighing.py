@@ -49,7 +49,7 @@ def has_record(counts: Counts, score: np.ndarray, listed: pd.DataFrame, years: i
             "count",
             day=counts.days,
             country=counts.countries,
-        )
+        )[0]
         for edge in ("known_at", "until")
     )
     standing = pd.DataFrame(score).shift(14).to_numpy() >= RECORD_SCORE

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.detection.baseline import to_angle, to_rate, usual_and_noise
-from voidly_assets.detection.counts import Counts, dense
+from voidly_assets.detection.counts import COUNTED, Counts, dense
 from voidly_assets.detection.tor import tor_alarms
 from voidly_assets.settings.detector import DetectorSettings
 
@@ -69,7 +69,7 @@ def find_witnesses(
 
 def _rises(rows: pd.DataFrame, settings: DetectorSettings, **axes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     """Whether each series is clearly above its own past, and whether it could be judged."""
-    measured, blocked = (dense(rows, value, **axes) for value in ("measured", "blocked"))
+    measured, blocked = dense(rows, *COUNTED, **axes)
     rate = blocked / np.maximum(measured, 1)
     usual, noise = usual_and_noise(to_angle(rate), measured, settings)
     judged = np.isfinite(noise) & (measured >= settings.min_measurements)
@@ -95,7 +95,7 @@ def _outage_signals(counts: Counts, signals: pd.DataFrame, events: pd.DataFrame)
     hours = pd.concat([_hours_of(events, counts.days[-1]), _hours_lost(signals)]).drop_duplicates()
     hours = hours.assign(day=hours["hour"].dt.normalize(), hours=1)
     kinds = pd.Index(hours["signal"].unique())
-    lost = dense(hours, "hours", day=counts.days, country=counts.countries, signal=kinds)
+    (lost,) = dense(hours, "hours", day=counts.days, country=counts.countries, signal=kinds)
     return np.asarray((lost >= MIN_OUTAGE_HOURS).sum(axis=2))
 
 

@@ -1,8 +1,9 @@
 """The leakage audit: whatever claims to be known on a day must survive deleting everything after it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from voidly_assets.evaluation.worlds import (
 )
 from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY, History
+from voidly_assets.models.folds import select
 from voidly_assets.models.targets import current, in_force
 from voidly_assets.process import release_unused
 from voidly_assets.result_cache import NO_CACHE, ResultCache, digest
@@ -45,7 +47,7 @@ class Subject:
 
 def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     """What `rows` say was known on `day`."""
-    rows = rows[rows["day"].between(day - COMPARED_DAYS * DAY, day)]
+    rows = select(rows, rows["day"].between(day - COMPARED_DAYS * DAY, day))
     if subject.kind == "features":
         return rows
     known = rows.loc[in_force(rows, day), [*KEY, "y", "outcome", "outcome_known_at"]]
@@ -99,6 +101,8 @@ def _compare(subject: Subject, stored: pd.DataFrame, past: History, cache: Resul
     except Undated as error:
         return None, f"not checked: {error}"
     except Exception as error:  # A user's own features may fail in any way.
+        if subject.built_in and isinstance(error, OSError):
+            raise
         return False, f"could not be rebuilt: {type(error).__name__}: {error}"
     if changed := [column for column, has_changed in changes.to_numpy() if has_changed]:
         return False, f"{', '.join(changed)} changed when cut at {past.as_of:%F}"
@@ -147,12 +151,12 @@ def audit(history: History, subjects: Sequence[Subject], cache: ResultCache = NO
     return pd.DataFrame(rows, columns=LEAKAGE_AUDIT.names).astype({"passed": "boolean"})
 
 
-def audit_of(results: pd.DataFrame, names: Sequence[str]) -> tuple[bool | None, str]:
+def audit_of(results: Iterable[Mapping[str, Any]], names: Sequence[str]) -> Result:
     """Whether everything behind one model passed, and if not, what did not."""
-    own = results[results["name"].isin(names)]
-    failed = own[~own["passed"].astype("boolean").fillna(True)]
-    if len(failed):
-        return False, "; ".join(failed["name"] + ": " + failed["detail"])
-    if len(unchecked := own[own["passed"].isna()]) or len(own) < len(names):
-        return None, "; ".join(unchecked["name"] + ": " + unchecked["detail"]) or "not everything was audited"
-    return True, f"{', '.join(own['name'])} unchanged when the future is deleted"
+    own = [row for row in results if row["name"] in names]
+    for outcome in (False, None):
+        if found := [f"{row['name']}: {row['detail']}" for row in own if row["passed"] is outcome]:
+            return outcome, "; ".join(found)
+    if len(own) < len(names):
+        return None, "not everything was audited"
+    return True, f"{', '.join(row['name'] for row in own)} unchanged when the future is deleted"

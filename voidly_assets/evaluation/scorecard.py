@@ -1,5 +1,6 @@
 """Reading the long `scores` table back as nested figures."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -20,12 +21,12 @@ def baselines_in(cuts: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]
 def scorecards(scores: pd.DataFrame) -> dict[tuple[str, str], Scorecard]:
     """By model and target. An undefined figure is NaN."""
     cards: dict[tuple[str, str], Scorecard] = defaultdict(dict)
-    for model, target, protocol, cut, metric, value, lower, upper in scores.itertuples(index=False):
+    for model, target, protocol, cut, metric, value, lower, upper in scores.to_numpy().tolist():
         figures = cards[model, target].setdefault(protocol, {}).setdefault(cut, {})
         figures[metric] = (
             int(value) if metric in ("n", "positives", "events", "events_caught", "alerts") else value
         )
-        if pd.notna(lower):
+        if not math.isnan(lower):
             figures[f"{metric}_interval"] = [lower, upper]
     return dict(cards)
 

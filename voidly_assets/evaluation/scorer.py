@@ -1,6 +1,6 @@
 """The one scorer. A model and whatever it is compared with are always scored on identical rows."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,9 @@ from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.evaluation.metrics import Resample
 from voidly_assets.evaluation.scorecard import BASELINE_CUT
 from voidly_assets.features.declaration import KEY
-from voidly_assets.models.backtest import select
 from voidly_assets.models.baselines import SEES_THE_FUTURE, is_baseline
 from voidly_assets.models.declaration import Model
+from voidly_assets.models.folds import select
 from voidly_assets.models.targets import current
 from voidly_assets.settings import Settings
 from voidly_assets.tables.forecast import SCORES
@@ -192,9 +192,16 @@ def _point_figures(both: Comparison, name: str) -> Figures:
     return core_figures(y, p, both.alert[name], draws) | {"within_country_auc": within}
 
 
-def score_baseline(baseline: Model, predictions: pd.DataFrame) -> pd.DataFrame:
-    cuts = []
-    for protocol in baseline.protocols:
-        both = Comparison.of({baseline.name: predictions}, protocol)
-        cuts.append((protocol, "all", _point_figures(both, baseline.name)))
-    return _table(baseline, cuts, 0)
+def score_baselines(
+    baselines: Sequence[Model], predictions: Mapping[str, pd.DataFrame]
+) -> list[pd.DataFrame]:
+    """One target's."""
+    compared = {protocol: Comparison.of(predictions, protocol) for protocol in baselines[0].protocols}
+    return [
+        _table(
+            model,
+            [(protocol, "all", _point_figures(both, model.name)) for protocol, both in compared.items()],
+            0,
+        )
+        for model in baselines
+    ]

@@ -5,11 +5,11 @@ from statistics import median
 
 from duckdb import DuckDBPyRelation
 
+from voidly_assets.database import connect
 from voidly_assets.evidence.ooni import OONI
 from voidly_assets.evidence.overlaps import current
 from voidly_assets.evidence.sql import literal
 from voidly_assets.evidence.totals import COUNTS_FOR_COUNTRY, UNFILTERED, country_days
-from voidly_assets.store import connect
 
 USUAL_REACH_DAYS = 365
 USUAL_VOLUME_DAYS = 14

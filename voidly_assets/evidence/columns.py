@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from voidly_assets.store import connect
+from voidly_assets.database import connect
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 BATCH = 250_000

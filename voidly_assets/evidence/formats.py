@@ -7,6 +7,7 @@ from typing import Any
 import duckdb
 from python_calamine import CalamineError, CalamineWorkbook
 
+from voidly_assets.database import connect, quoted
 from voidly_assets.evidence.columns import from_query, from_rows
 from voidly_assets.evidence.containers import File
 from voidly_assets.evidence.delimited import read_csv
@@ -14,7 +15,6 @@ from voidly_assets.evidence.documents import longest_list, records
 from voidly_assets.evidence.problems import Unreadable
 from voidly_assets.evidence.sheet import HEADER_WITHIN, Form, Sheet, known_kind
 from voidly_assets.evidence.sql import literal
-from voidly_assets.store import connect, quoted
 
 KEYS_WITHIN = 50_000  # Records whose keys make a JSON file's header.
 

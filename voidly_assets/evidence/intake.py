@@ -16,6 +16,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from voidly_assets.database import connect
 from voidly_assets.errors import InputError
 from voidly_assets.evidence.counts import COUNTS
 from voidly_assets.evidence.inbox import RawFile, keep, offered
@@ -27,7 +28,7 @@ from voidly_assets.evidence.strays import STRAY, stray_days, without_strays
 from voidly_assets.files import file_hash, read_json, replacing, write_json
 from voidly_assets.process import release_unused
 from voidly_assets.settings.evidence import EvidenceSettings
-from voidly_assets.store import Store, connect
+from voidly_assets.store import Store
 from voidly_assets.tables.evidence import RAW_FILES
 
 log = logging.getLogger("voidly")

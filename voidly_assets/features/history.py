@@ -104,7 +104,7 @@ class History:
     @cached_property
     def series_rows(self) -> dict[tuple[str, str], pd.DataFrame]:
         """Rows of `series_day` by dimension and name."""
-        rows = self.read(SERIES_DAY).astype(dict.fromkeys(("country", "dimension", "name"), "category"))
+        rows = self.read(SERIES_DAY)
         return dict(iter(rows.groupby(["dimension", "name"])[["country", "day", "measured", "blocked"]]))
 
     def series(self, dimension: str) -> dict[str, tuple[Grid, Grid]]:

@@ -33,7 +33,7 @@ def read_hours(history: History) -> Hours:
         raise Skipped("no hourly OONI counts or IODA signals")
     last = history.as_of + pd.Timedelta(hours=23)
     hours = pd.date_range(seen["hour"].min().normalize(), last, freq="h", unit="us", name="hour")
-    countries = sorted(set(seen["country"]))
+    countries = sorted(seen["country"].unique())
     measured, blocked = (to_grid(counts, n, hours, countries, "hour") for n in ("measured", "blocked"))
     usual = (blocked.rolling(WEEK, min_periods=24).sum() / trailing(measured, WEEK).sum()).shift(1)
     rise = (blocked / measured).where(measured >= rule.series_min_measurements) - usual

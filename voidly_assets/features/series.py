@@ -34,7 +34,7 @@ class Series:
             raise Skipped(f"no daily evidence for the {self.kind} {self.name}")
         days, countries = (
             pd.date_range(rows["day"].min(), history.as_of, unit="us"),
-            sorted(set(rows["country"])),
+            sorted(rows["country"].unique()),
         )
         measured, blocked = (to_grid(rows, count, days, countries) for count in ("measured", "blocked"))
         least, cut = (

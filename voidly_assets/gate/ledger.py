@@ -1,18 +1,19 @@
 """The ledger: decisions, and the changes of champion that follow from them, recorded together."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import pandas as pd
 
 from voidly_assets import __version__
+from voidly_assets.database import as_dicts
 from voidly_assets.errors import InputError
 from voidly_assets.files import json_hash, plain
-from voidly_assets.store import Store, as_dicts
+from voidly_assets.store import Store
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.gate import CHAMPION_CHANGES, DECISIONS
 from voidly_assets.tables.runs import RAW_FILE_CHANGES
@@ -39,6 +40,10 @@ class Ledger:
         }
         return {table: _dicts(own.order("sequence")) for table, own in rows.items()}
 
+    @cached_property
+    def _raw_files_at(self) -> Callable[[int], list[Entry]]:
+        return cache(partial(raw_files_at, self.store))
+
     def entries(self, target: str | None = None) -> list[Entry]:
         """Oldest first, in JSON's types, without their records."""
         return [dict(entry) for entry in self._rows[DECISIONS] if target in (None, entry["target"])]
@@ -63,9 +68,8 @@ class Ledger:
         (entry,) = _dicts(self.store.relation(DECISIONS, ids[0]))
         record: Entry = json.loads(entry.pop("record"))
         if (listed := record.get("raw_files_at")) is not None:
-            record["raw_files"] = [
-                f for f in raw_files_at(self.store, listed["sequence"]) if f["folder"] in listed["folders"]
-            ]
+            files = self._raw_files_at(listed["sequence"])
+            record["raw_files"] = [file for file in files if file["folder"] in listed["folders"]]
         return FORMAT_1 | entry | record
 
     def add(self, entries: Sequence[Entry], change: Entry | None = None) -> list[Entry]:

@@ -1,27 +1,26 @@
 """The one backtest: fit on what was known, predict what came next."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from voidly_assets.errors import Skipped
 from voidly_assets.features.declaration import KEY
 from voidly_assets.features.history import DAY
 from voidly_assets.models.baselines import SmoothedRate
 from voidly_assets.models.declaration import Classifier, Learner, Model
+from voidly_assets.models.fits import pack, unpack
+from voidly_assets.models.folds import Fold, Folds, known_on, select
 from voidly_assets.models.parallel import Job, run_all
 from voidly_assets.models.splits import WARM_UP
-from voidly_assets.models.targets import in_force
 from voidly_assets.models.thresholds import Thresholds, choose_thresholds
 from voidly_assets.result_cache import NO_CACHE, ResultCache, digest, row_hashes
 from voidly_assets.tables.forecast import PREDICTIONS
 
 THRESHOLD_DAYS = 365
-SHUFFLED_TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,10 @@ class Dataset:
     rows: pd.DataFrame
     """Labels and features. A row is `covered` if the model has features for its country."""
     features: list[str]
+
+    @cached_property
+    def labelled(self) -> "Dataset":
+        return Dataset(select(self.rows, self.rows["y"].notna()).astype({"y": np.int32}), self.features)
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -72,12 +75,6 @@ def assemble(model: Model, labels: pd.DataFrame, feature_tables: Sequence[pd.Dat
     return Dataset(rows, features)
 
 
-def select(rows: pd.DataFrame, chosen: np.ndarray | pd.Series) -> pd.DataFrame:
-    """Rows that lie together, as those of a forward fold do, need no copy."""
-    at = np.flatnonzero(chosen)
-    return rows.iloc[at[0] : at[-1] + 1] if len(at) and at[-1] - at[0] < len(at) else rows.iloc[at]
-
-
 def fit(model: Model, data: Dataset, chosen: np.ndarray, day: pd.Timestamp) -> Learner:
     """Fit on the chosen rows, with durations that were still open on `day` cut off there."""
     rows = select(data.training, chosen)
@@ -99,31 +96,26 @@ def predict(learner: Learner, inputs: pd.DataFrame) -> np.ndarray:
     return p
 
 
-class Fold(NamedTuple):
-    train: np.ndarray
-    day: pd.Timestamp
-    test: np.ndarray
-
-
 def _fold_predictions(model: Model, data: Dataset, fold: Fold, cache: ResultCache) -> np.ndarray:
-    def refit() -> pd.DataFrame:
-        learner = fit(model, data, fold.train, fold.day)
-        return pd.DataFrame({"p": predict(learner, select(data.inputs, fold.test))})
+    def refit() -> Learner:
+        return fit(model, data, fold.train, fold.day)
 
-    def inputs() -> list[object]:
-        rows = [digest(data.hashes[chosen]) for chosen in (fold.train, fold.test)]
-        return [model.name, data.features, fold.day, rows]
+    def tested(learner: Learner) -> np.ndarray:
+        return predict(learner, select(data.inputs, fold.test))
+
+    def inputs(*chosen: np.ndarray) -> list[object]:
+        return [model.name, data.features, fold.day, [digest(data.hashes[rows]) for rows in chosen]]
 
     # Without features, a fit costs less than its hash.
-    return np.asarray((cache.get(inputs, refit) if model.features else refit())["p"])
-
-
-def _stratified_test_rows(y: np.ndarray, seed: int) -> np.ndarray:
-    generator, test = np.random.default_rng(seed), np.zeros(len(y), dtype=bool)
-    for label in (0, 1):
-        rows = generator.permutation(np.flatnonzero(y == label))
-        test[rows[: int(len(rows) * SHUFFLED_TEST_SHARE)]] = True
-    return test
+    if not (model.features and cache.folders):
+        return tested(refit())
+    if fold.is_growing:  # Its test rows change every week, but its fit does not.
+        kept = cache.get(partial(inputs, fold.train), lambda: pd.DataFrame({"fit": [pack(refit())]}))
+        with suppress(Exception):  # A user's learner may not reopen, which costs it only its forecasts.
+            return tested(unpack(kept["fit"][0], model))
+        return tested(refit())
+    kept = cache.get(partial(inputs, fold.train, fold.test), lambda: pd.DataFrame({"p": tested(refit())}))
+    return np.asarray(kept["p"])
 
 
 def backtest(
@@ -135,68 +127,55 @@ def backtest(
     train_latest_on: pd.Timestamp | None = None,
     cache: ResultCache = NO_CACHE,
 ) -> Backtest:
-    data = Dataset(select(data.rows, data.rows["y"].notna()).astype({"y": np.int32}), data.features)
-    day, known_at = data.rows["day"], data.rows["known_at"]
-    covered, is_current = data.rows["covered"].to_numpy(), data.rows["superseded_at"].isna().to_numpy()
+    folds = Folds.of(model.target.name, data.labelled.rows, splits, protocols, seed)
+    return _run_folds(model, data.labelled, folds, train_latest_on, cache)
 
-    def known_on(day: pd.Timestamp) -> np.ndarray:
-        return np.asarray(covered & in_force(data.rows, day))
 
-    # Rolling folds, where they run, supply the holdout's threshold too.
-    chooser = "rolling" if "rolling" in protocols else "holdout"
-    wanted = splits["protocol"].isin(protocols) & (
-        (splits["fold"] != WARM_UP) | (splits["protocol"] == chooser)
-    )
-    folds = {
-        (f.protocol, f.fold): Fold(
-            known_on(f.test_start),
-            f.test_start,
-            covered & is_current & day.between(f.test_start, f.test_end).to_numpy(),
-        )
-        for f in splits[wanted].itertuples()
-    }
-    folds = {name: fold for name, fold in folds.items() if fold.test.any()}
-    if not any(protocol == chooser and fold != WARM_UP for protocol, fold in folds):
-        raise Skipped(f"{model.target.name} has no {chooser} fold with rows to train and test on")
-    if "shuffled" in protocols:
-        test = _stratified_test_rows(data.rows["y"].to_numpy(), seed)
-        folds["shuffled", 1] = Fold(covered & is_current & ~test, known_at.max(), covered & is_current & test)
-    jobs: list[Job] = [partial(_fold_predictions, model, data, fold, cache) for fold in folds.values()]
+def baseline_predictions(
+    baselines: Sequence[Model], labels: pd.DataFrame, splits: pd.DataFrame, seed: int
+) -> dict[str, pd.DataFrame]:
+    """Of one target's baselines, which have the same rows, and so the same folds."""
+    first = baselines[0]
+    rows = assemble(first, labels, []).labelled.rows
+    folds = Folds.of(first.target.name, rows, splits, first.protocols, seed)
+    return {m.name: _run_folds(m, Dataset(rows, list(m.label_inputs)), folds).predictions for m in baselines}
+
+
+def _run_folds(
+    model: Model,
+    data: Dataset,
+    folds: Folds,
+    train_latest_on: pd.Timestamp | None = None,
+    cache: ResultCache = NO_CACHE,
+) -> Backtest:
+    jobs: list[Job] = [partial(_fold_predictions, model, data, fold, cache) for fold in folds.each]
     if train_latest_on is not None:
-        jobs.append(partial(fit, model, data, known_on(train_latest_on), train_latest_on))
+        jobs.append(partial(fit, model, data, known_on(data.rows, train_latest_on), train_latest_on))
     results = run_all(jobs) if model.features else [job() for job in jobs]
-
-    counts = [test.sum() for _, _, test in folds.values()]
-    tested = data.rows[[*KEY, "y", "known_at"]].iloc[
-        np.concatenate([np.flatnonzero(f.test) for f in folds.values()])
-    ]
-    tested = tested.assign(
-        protocol=pd.Categorical([protocol for protocol, _ in folds]).repeat(counts),
-        fold=np.repeat([fold for _, fold in folds], counts),
-        p=np.concatenate(results[: len(folds)]),
-    )
-    past = select(tested, tested["protocol"] == chooser)
+    tested = folds.tested.assign(p=np.concatenate(results[: len(folds.each)]))
 
     def thresholds_on(day: pd.Timestamp) -> Thresholds:
         if model.threshold == "half":
             return Thresholds()
-        known = past["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
-        usual = data.rows["y"].to_numpy()[known_on(day)].mean()
-        return choose_thresholds(select(past, known), model.threshold, usual)
+        past = (tested["protocol"] == folds.chooser) & tested["known_at"].between(
+            day - THRESHOLD_DAYS * DAY, day
+        )
+        usual = data.rows["y"].to_numpy()[known_on(data.rows, day)].mean()
+        return choose_thresholds(select(tested, past), model.threshold, usual)
 
-    thresholds = [thresholds_on(f.day).of(select(data.rows["country"], f.test)) for f in folds.values()]
+    thresholds = [thresholds_on(fold.day).of(select(data.rows["country"], fold.test)) for fold in folds.each]
     everywhere = np.zeros(len(tested), np.int8)
-    tested = tested.assign(
-        threshold=np.concatenate(thresholds),
-        model=pd.Categorical.from_codes(everywhere, [model.name]),
-        target=pd.Categorical.from_codes(everywhere, [model.target.name]),
-    )
-    predictions = tested[tested["fold"] != WARM_UP]
+    columns = {
+        "threshold": np.concatenate(thresholds),
+        "model": pd.Categorical.from_codes(everywhere, [model.name]),
+        "target": pd.Categorical.from_codes(everywhere, [model.target.name]),
+    }
+    predictions = select(tested.assign(**columns)[PREDICTIONS.names], tested["fold"] != WARM_UP)
     latest = None
     if train_latest_on is not None:
-        typical = data.rows.loc[covered, data.features].astype(float).median().to_dict()
+        typical = data.rows.loc[data.rows["covered"], data.features].astype(float).median().to_dict()
         latest = TrainedModel(results[-1], data.features, thresholds_on(train_latest_on), typical)
-    return Backtest(predictions[PREDICTIONS.names].reset_index(drop=True), latest)
+    return Backtest(predictions.reset_index(drop=True), latest)
 
 
 def raise_to_floor(predictions: pd.DataFrame, shorter: pd.DataFrame, on: list[str]) -> pd.DataFrame:

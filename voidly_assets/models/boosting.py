@@ -25,6 +25,12 @@ def thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     return rows[(rows["day"].max() - rows["day"]) // DAY % stride == 0]
 
 
+def as_matrix(rows: pd.DataFrame, features: list[str]) -> Any:
+    import xgboost
+
+    return xgboost.DMatrix(rows[features].to_numpy(), rows["y"].to_numpy(), nthread=1)
+
+
 class Boosted(Learner):
     library = "xgboost"
 
@@ -32,13 +38,16 @@ class Boosted(Learner):
         self.rounds, self.most_rows, self.parameters = rounds, most_rows, PARAMETERS | parameters
 
     def fit(self, rows: pd.DataFrame, features: list[str]) -> Self:
+        rows = thinned(rows, self.most_rows)
+        return self.fit_matrix(as_matrix(rows, features), features, rows["y"])
+
+    def fit_matrix(self, matrix: Any, features: list[str], y: pd.Series) -> Self:
+        """`y` holds the labels of the rows that have any weight."""
         import xgboost
 
-        self.features, rows = features, thinned(rows, self.most_rows)
-        matrix = xgboost.DMatrix(rows[features].to_numpy(), rows["y"].to_numpy(), nthread=1)
-        start = (rows["y"].sum() + 0.5) / (len(rows) + 1)
+        start = (y.sum() + 0.5) / (len(y) + 1)
         fixed = {"objective": "binary:logistic", "base_score": start, "max_bin": MAX_BINS, "nthread": 1}
-        self.booster = xgboost.train(fixed | self.parameters, matrix, self.rounds)
+        self.features, self.booster = features, xgboost.train(fixed | self.parameters, matrix, self.rounds)
         return self
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:

@@ -6,11 +6,10 @@ import sys
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 from zipfile import ZIP_DEFLATED
 
 from voidly_assets.files import replacing
-from voidly_assets.models.backtest import TrainedModel
 from voidly_assets.models.declaration import Model
 
 MODEL_PACKAGES = ("voidly_assets.models.", "sklearn.", "sksurv.", "xgboost.")
@@ -36,26 +35,20 @@ def library_versions() -> dict[str, str]:
     return installed | {"python": platform.python_version()}
 
 
-@cache
-def _skops() -> ModuleType:
-    """On import it walks all of scikit-learn, whose adapters would load PyTorch and Dask for nothing."""
-    adapters = {f"sklearn.externals.array_api_compat.{name}" for name in ("torch", "dask")} - {*sys.modules}
-    sys.modules.update(dict.fromkeys(adapters))  # type: ignore[arg-type]  # None refuses an import.
-    try:
-        return importlib.import_module("skops.io")
-    finally:
-        for name in adapters:
-            del sys.modules[name]
-
-
 def fit_path(work: Path, model: str, fit_id: str) -> Path:
     return work / "models" / model / f"{fit_id}.skops"
 
 
-def save_fit(path: Path, trained: TrainedModel) -> None:
+def pack(fitted: object) -> bytes:
+    from voidly_assets.models.skops_io import dumps
+
+    return bytes(dumps(fitted, compression=ZIP_DEFLATED, compresslevel=1))
+
+
+def save_fit(path: Path, trained: object) -> None:
     if not path.exists():
         with replacing(path) as partial:
-            _skops().dump(trained, partial, compression=ZIP_DEFLATED, compresslevel=1)
+            partial.write_bytes(pack(trained))
 
 
 def _is_a_class_of(packages: tuple[str, ...], name: str) -> bool:
@@ -65,10 +58,11 @@ def _is_a_class_of(packages: tuple[str, ...], name: str) -> bool:
     )
 
 
-def load_fit(path: Path, model: Model) -> TrainedModel:
+def unpack(packed: bytes, model: Model) -> Any:
     """It may hold classes of the modelling libraries, but no function that the model's declaration lacks."""
-    io = _skops()
-    types = io.get_untrusted_types(file=path)
+    from voidly_assets.models import skops_io as io
+
+    types = io.get_untrusted_types(data=packed)
     if foreign := [name for name in types if not _is_a_class_of(MODEL_PACKAGES + PLAIN_DATA, name)]:
         # What the declaration itself is built from is code that the user already runs.
         declared = io.get_untrusted_types(data=io.dumps(model.learner()))
@@ -77,6 +71,9 @@ def load_fit(path: Path, model: Model) -> TrainedModel:
         if undeclared := [
             name for name in foreign if name not in declared and not _is_a_class_of(packages, name)
         ]:
-            raise ValueError(f"{path} holds types that {model.name} does not declare: {undeclared}")
-    trained: TrainedModel = io.load(path, trusted=types)
-    return trained
+            raise ValueError(f"the fit holds types that {model.name} does not declare: {undeclared}")
+    return io.loads(packed, trusted=types)
+
+
+def load_fit(path: Path, model: Model) -> Any:
+    return unpack(path.read_bytes(), model)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from voidly_assets.errors import Skipped
 from voidly_assets.features.history import DAY
-from voidly_assets.models.targets import Target, current, in_force
+from voidly_assets.models.targets import Target, in_force
 from voidly_assets.settings.forecast import BacktestSettings
 from voidly_assets.tables.forecast import SPLITS
 
@@ -15,15 +15,6 @@ WARM_UP = 0
 EDITION_GAP = 300 * DAY
 SHORTEST_FOLD = 7 * DAY
 """Fewer days than this stay with the fold before."""
-
-
-def training_rows(rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
-    """The labelled rows as they could be known on `day`."""
-    return rows[in_force(rows, day) & rows["y"].notna()]
-
-
-def held_out_rows(rows: pd.DataFrame, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
-    return current(rows[rows["day"].between(start, end) & rows["y"].notna()])
 
 
 def _calendar_starts(first: pd.Timestamp, last: pd.Timestamp, days: int) -> list[pd.Timestamp]:
@@ -78,11 +69,13 @@ def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSetti
         "holdout": _with_warm_up([holdout_start], last, training),
         "rolling": _edition_starts(labelled, settings) or _with_warm_up(rolling, last, training),
     }
-    folds = []
+    folds, day, y = [], labelled["day"].to_numpy(), labelled["y"].to_numpy()
+    is_current = labelled["superseded_at"].isna().to_numpy()
     for protocol, starts in plans.items():
         for fold, (start, stop) in enumerate(pairwise([*starts, last + DAY])):
-            train, test = training_rows(labelled, start), held_out_rows(labelled, start, stop - DAY)
+            train = day[in_force(labelled, start)]
+            test = y[is_current & (day >= start.to_datetime64()) & (day < stop.to_datetime64())]
             if len(train) and len(test):
-                counts = (len(train), len(test), test["y"].sum())
-                folds.append((target.name, protocol, fold, start, stop - DAY, train["day"].max(), *counts))
+                counts = (len(train), len(test), test.sum())
+                folds.append((target.name, protocol, fold, start, stop - DAY, train.max(), *counts))
     return pd.DataFrame(folds, columns=SPLITS.names)

@@ -137,12 +137,16 @@ def _revisions(found: Outcomes, ready: np.ndarray) -> tuple[Grid, np.ndarray, li
 
 
 def current(labels: pd.DataFrame) -> pd.DataFrame:
-    return labels[labels["superseded_at"].isna()]
+    is_current = labels["superseded_at"].isna()
+    return labels if is_current.all() else labels[is_current]
 
 
-def in_force(labels: pd.DataFrame, day: pd.Timestamp) -> pd.Series:
+def in_force(labels: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
     """Whether each label was the known one on `day`."""
-    return (labels["known_at"] <= day) & ~(labels["superseded_at"] <= day)
+    is_known, is_superseded = (
+        labels[at].to_numpy() <= day.to_datetime64() for at in ("known_at", "superseded_at")
+    )
+    return np.asarray(is_known & ~is_superseded)
 
 
 def _among(target: Target, name: str, countries: frozenset[str], history: History) -> Outcomes:

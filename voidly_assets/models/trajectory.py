@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.features.history import DAY
-from voidly_assets.models.boosting import Boosted, thinned
+from voidly_assets.models.boosting import Boosted, as_matrix, thinned
 from voidly_assets.models.declaration import Learner
 
 LEADS = np.arange(1, 31)
@@ -34,11 +34,13 @@ class Trajectory(Learner):
         examples = examples.merge(states, on=["country", "on"])
         countries = examples["country"].unique()
         share = generator.permutation(len(countries)) % REFITS
-        subsets = [examples[examples["country"].isin(countries[share != refit])] for refit in range(REFITS)]
-        self.refits = [
-            Boosted(rounds=25, eta=0.25).fit(subset if len(subset) else examples, [*features, "lead"])
-            for subset in subsets
-        ]
+        # The refits share one matrix and differ in its weights, since binning it is most of a fit's time.
+        inputs = [*features, "lead"]
+        matrix, self.refits = as_matrix(examples, inputs), []
+        for refit in range(REFITS):
+            kept = examples["country"].isin(countries[share != refit]) | (len(countries) == 1)
+            matrix.set_weight(kept.to_numpy(np.float32))
+            self.refits.append(Boosted(rounds=25, eta=0.25).fit_matrix(matrix, inputs, examples["y"][kept]))
         return self
 
     def spread(self, rows: pd.DataFrame, lead: int) -> np.ndarray:

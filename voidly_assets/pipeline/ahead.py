@@ -1,114 +1,117 @@
-"""A second process that builds lengthy steps before their turn, which then finds them up to date.
+"""Building steps before their turn, which then finds them up to date.
 
-Nothing depends on it. Whatever it has not built, or failed to, is built in its turn and reported there.
+A second process takes whichever heads the longest chain of work, and so does this one while it waits for the
+second. Nothing depends on that: what was not built ahead, or failed to be, is built in its turn and reported
+there.
 """
 
-import os
-import pickle
-import subprocess
-import sys
 import threading
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from subprocess import DEVNULL, PIPE
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from voidly_assets.models.parallel import PROCESSES
 from voidly_assets.pipeline import lineage
-from voidly_assets.pipeline.execution import execute
+from voidly_assets.pipeline.execution import execute, is_worth_trying, try_to_build
 from voidly_assets.pipeline.step import Run, Step, Summary
-
-WORKER = [sys.executable, "-P", "-m", "voidly_assets.pipeline.worker"]
-
-
-class Reply(NamedTuple):
-    is_built: bool
-    is_spent: bool
-    """It has loaded PyTorch, which only a new process gets rid of."""
+from voidly_assets.second_process import STARTED_EARLY, SecondProcess
 
 
 class WorkAhead:
     def __init__(self, run: Run, steps: Sequence[Step], selected: Collection[str]) -> None:
         self.run, self.unfinished = run, set(selected)
-        # From the far end, so that the two processes meet as late as they can.
-        self.waiting = [step for step in reversed(steps) if step.ahead and step.name in selected]
-        self.building: Step | None = None
-        self.worker: subprocess.Popen[bytes] | None = None
+        longest_first = sorted(steps, key=lambda step: -step.seconds - step.seconds_after)
+        self.waiting = {step.name: step for step in longest_first if step.ahead and step.name in selected}
+        self.second = STARTED_EARLY.get()
+        self.elsewhere: str | None = None
+        """The step that the second process is building."""
         self.changed = threading.Condition()
         self.dispatcher = threading.Thread(target=self._dispatch, daemon=True)
         self.dispatcher.start()
 
     def execute(self, step: Step, run: Run) -> tuple[Summary, lineage.Build]:
         """In its turn."""
-        with self.changed:
-            self.waiting = [other for other in self.waiting if other.name != step.name]
-            self.changed.wait_for(lambda: not self.building or self.building.name != step.name)
-        sharing = PROCESSES.set(2 if self.building else 1)
-        try:
+        while other := self._while_waiting_for(step):
+            with self._sharing_the_cores():
+                self._finish(other, try_to_build(other, self.run))
+        with self._sharing_the_cores():
             result = execute(step, run)
-        finally:
-            PROCESSES.reset(sharing)
-        with self.changed:
-            if lineage.versions(run.store, [step.name])[step.name]:
-                self.unfinished.discard(step.name)
-            self.changed.notify_all()
+        self._finish(step, bool(lineage.versions(run.store, [step.name])[step.name]))
         return result
 
     def close(self) -> None:
         with self.changed:
-            self.waiting = []
+            self.waiting.clear()
             self.changed.notify_all()
-            if self.worker:
-                self.worker.kill()
+            if self.second:
+                self.second.process.kill()
         self.dispatcher.join()
+        if self.second:
+            self.second.close()
 
-    def _next(self) -> Step | None:
-        """Waits for a step that is out of date, and whose inputs are final. None once there can be none."""
-        while self.waiting:
-            ready = [step for step in self.waiting if self.unfinished.isdisjoint(step.upstream)]
-            if not ready:
+    @contextmanager
+    def _sharing_the_cores(self) -> Iterator[None]:
+        token = PROCESSES.set(2 if self.elsewhere else 1)
+        try:
+            yield
+        finally:
+            PROCESSES.reset(token)
+
+    def _finish(self, step: Step, is_built: bool) -> None:
+        with self.changed:
+            if is_built:
+                self.unfinished.discard(step.name)
+            self.changed.notify_all()
+
+    def _is_due(self, step: Step) -> bool:
+        """Its inputs are final, and it is out of date."""
+        if not self.unfinished.isdisjoint(step.upstream):
+            return False
+        if not (is_due := is_worth_trying(step, self.run)):
+            del self.waiting[step.name]
+            self.changed.notify_all()
+        return is_due
+
+    def _while_waiting_for(self, step: Step) -> Step | None:
+        """Another to build meanwhile. None once the second process has finished this one, or never will."""
+        with self.changed:
+            if not (step.preload and self.second and step.name in self.waiting and self._is_due(step)):
+                self.waiting.pop(step.name, None)
+            while step.name in (self.elsewhere, *self.waiting):
+                ours = [other for other in self.waiting.values() if not other.preload]
+                if self.elsewhere and (other := next(filter(self._is_due, ours), None)):
+                    return self.waiting.pop(other.name)
                 self.changed.wait()
-            elif lineage.is_outdated(self.run, step := max(ready, key=lambda step: step.ahead)):
-                return step
-            else:
-                self.waiting.remove(step)
         return None
 
-    def _dispatch(self) -> None:
-        try:
-            with suppress(Exception):  # What is left is built in its turn, which reports any fault.
-                while worker := self._start():
-                    with worker:
-                        is_spent = self._ask(self.run).is_spent
-                        while not is_spent and (step := self._claim()):
-                            is_built, is_spent = self._ask(step.name)
-                            self._release(step.name if is_built else None)
-        finally:
-            self._release()
-
-    def _start(self) -> subprocess.Popen[bytes] | None:
-        with self.changed:
-            if not self._next():
-                return None
-            same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-            self.worker = subprocess.Popen(WORKER, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=same_modules)
-            return self.worker
+    def _first_due(self) -> Step | None:
+        """Waits for one. None once there can be no more."""
+        while not (step := next(filter(self._is_due, list(self.waiting.values())), None)) and self.waiting:
+            self.changed.wait()
+        return step
 
     def _claim(self) -> Step | None:
         with self.changed:
-            self.building = self._next()
-            if self.building:
-                self.waiting.remove(self.building)
-            return self.building
+            if step := self._first_due():
+                self.elsewhere = self.waiting.pop(step.name).name
+                self.changed.notify_all()
+            return step
 
-    def _release(self, built: str | None = None) -> None:
+    def _keep_the_second_busy(self) -> None:
         with self.changed:
-            self.building = None
-            self.unfinished -= {built}
-            self.changed.notify_all()
+            if not (self.second or self._first_due()):
+                return
+            second = self.second = self.second or SecondProcess()
+            names = list(self.waiting)
+        second.ask((self.run, names))
+        while step := self._claim():
+            is_built = second.ask(step.name)
+            with self.changed:
+                self.elsewhere = None
+                self._finish(step, is_built)
 
-    def _ask(self, request: Run | str) -> Reply:
-        assert self.worker and self.worker.stdin and self.worker.stdout
-        pickle.dump(request, self.worker.stdin)
-        self.worker.stdin.flush()
-        return Reply(*pickle.load(self.worker.stdout))
+    def _dispatch(self) -> None:
+        with suppress(Exception):
+            self._keep_the_second_busy()
+        with self.changed:
+            self.elsewhere, self.waiting = None, {}
+            self.changed.notify_all()

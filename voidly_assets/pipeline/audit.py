@@ -23,7 +23,7 @@ NO_CUSTOM_LEAK = Check(
 def audited(run: Run, model: Model) -> tuple[bool | None, str]:
     if model.sees_the_future:
         return False, "it reads a label that is not yet known"
-    return audit_of(run.store.relation(LEAKAGE_AUDIT).df(), model.inputs)
+    return audit_of(run.store.rows(LEAKAGE_AUDIT), model.inputs)
 
 
 def _audit_step(sets: Sequence[FeatureSet], targets: Sequence[Target], built_in: Collection[str]) -> Step:
@@ -34,7 +34,7 @@ def _audit_step(sets: Sequence[FeatureSet], targets: Sequence[Target], built_in:
         settings=DEFINING,
         tables=[LEAKAGE_AUDIT],
         checks=[NO_LEAK, NO_CUSTOM_LEAK],
-        ahead=1,
+        seconds=5,
         weekly=True,
     )
     def leakage_audit(run: Run) -> Summary:

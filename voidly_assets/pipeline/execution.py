@@ -19,6 +19,28 @@ STEP_LOG = logging.getLogger("voidly.steps")
 
 def execute(step: Step, run: Run) -> tuple[Summary, Build]:
     STEP_LOG.debug(step.name)
+    return _bring_up_to_date(step, run)
+
+
+def is_worth_trying(step: Step, run: Run) -> bool:
+    """Before its turn. Not if it is up to date, nor if that cannot be told."""
+    try:
+        return (lineage.last_build(run.store, step.name) or {}).get("fingerprint") != lineage.fingerprint(
+            run, step
+        )
+    except Exception:
+        return False
+
+
+def try_to_build(step: Step, run: Run) -> bool:
+    """Before its turn, which reports any fault. Says whether all went well."""
+    try:
+        return _bring_up_to_date(step, run)[1]["fingerprint"] is not None
+    except Exception:
+        return False
+
+
+def _bring_up_to_date(step: Step, run: Run) -> tuple[Summary, Build]:
     lineage.require_fresh_inputs(run, step)
     store, fingerprint = run.store, lineage.fingerprint(run, step)
     last = lineage.last_build(store, step.name) or {}

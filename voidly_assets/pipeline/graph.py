@@ -56,7 +56,19 @@ def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
             raise InputError(f"{step.name} needs {unknown[0]}, which is not an asset")
         if dated.intersection(step.upstream):
             dated.add(step.name)
-    return [replace(step, readable=_readable(step, by_name, step.name in dated)) for step in steps]
+    after = _seconds_after(steps)
+    return [
+        replace(step, readable=_readable(step, by_name, step.name in dated), seconds_after=after[step.name])
+        for step in steps
+    ]
+
+
+def _seconds_after(steps: Sequence[Step]) -> dict[str, float]:
+    after = {step.name: 0.0 for step in steps}
+    for step in reversed(steps):
+        for name in step.upstream:
+            after[name] = max(after[name], step.seconds + after[step.name])
+    return after
 
 
 def _readable(step: Step, by_name: Mapping[str, Step], dated: bool) -> dict[str, Collection[str] | None]:

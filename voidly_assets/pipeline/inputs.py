@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from voidly_assets.features.history import History
-from voidly_assets.models.backtest import select
 from voidly_assets.models.declaration import Model
+from voidly_assets.models.folds import select
 from voidly_assets.models.targets import Target
 from voidly_assets.pipeline.step import Run
 from voidly_assets.tables.features import WATCHED_COUNTRIES

@@ -93,10 +93,6 @@ def fingerprint(run: Run, step: Step) -> str:
     )[:SHORT]
 
 
-def is_outdated(run: Run, step: Step) -> bool:
-    return (last_build(run.store, step.name) or {}).get("fingerprint") != fingerprint(run, step)
-
-
 def result_cache(run: Run, step: Step) -> ResultCache:
     """For what our own code works out. A trial reads the official runs' too."""
     folders = [root / RESULTS / step.name for root in dict.fromkeys([run.store.work, run.store.data])]

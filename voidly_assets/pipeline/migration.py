@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from voidly_assets.database import as_dicts
 from voidly_assets.files import plain
 from voidly_assets.folder import FORMAT, open_folder, save_folder, writing
 from voidly_assets.gate.ledger import Entry
 from voidly_assets.models.baselines import holder_name
 from voidly_assets.pipeline.step import yesterday
-from voidly_assets.store import Store, as_dicts
+from voidly_assets.store import Store
 from voidly_assets.tables.asn import TARGET as NETWORKS
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.declaration import Table

@@ -1,6 +1,7 @@
 """The daily step that asks each fit in use about today."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.coherence import reconciled, reconciled_paths
 from voidly_assets.models.declaration import Model
 from voidly_assets.models.drivers import drivers
-from voidly_assets.models.fits import fit_path, load_fit
+from voidly_assets.models.fits import fit_path, unpack
 from voidly_assets.models.pooled import INCIDENT_POOLED
 from voidly_assets.models.questions import INCIDENT_7DAY
 from voidly_assets.models.trajectory import Trajectory
@@ -28,6 +29,20 @@ from voidly_assets.tables.gate import CHAMPIONS
 ALL_PREDICTED = Check("all_predicted", "Whether there are fits, and each could be used for today.")
 REDEFINED = "its target has been redefined since it was trained"
 RETRAIN = "Run the job weekly_benchmark, or `voidly run` without --select."
+
+
+_unpacked = lru_cache(maxsize=64)(unpack)
+
+
+def _trained(run: Run, model: Model, fit: dict[str, Any]) -> TrainedModel:
+    trained: TrainedModel = _unpacked(fit_path(run.store.work, model.name, fit["fit_id"]).read_bytes(), model)
+    return trained
+
+
+def _open_fits(models: Sequence[Model], run: Run) -> None:
+    fits = fits_in_use(run)
+    for model in (model for model in models if model.name in fits):
+        _trained(run, model, fits[model.name])
 
 
 def _refusal(run: Run, model: Model, fit: dict[str, Any]) -> str | None:
@@ -76,15 +91,17 @@ def steps(catalog: Catalog) -> list[Step]:
         tables=[LATEST_PREDICTIONS, TRAJECTORIES, WITHHELD_FORECASTS],
         kinds=["xgboost", "scikitlearn"],
         checks=[ALL_PREDICTED],
+        seconds=1.5,
+        preload=partial(_open_fits, models),
     )
     def latest_predictions(run: Run) -> Summary:
         store, as_of, fits = run.store, run.as_of, fits_in_use(run)
         scopes = dict(store.relation(SCOPES).fetchall())
 
-        @cache
-        def today(table: Table, part: str) -> pd.DataFrame:
+        def today(table: Table, part: str | None = None) -> pd.DataFrame:
             return store.relation(table, part).filter(f"day = '{as_of}' AND hour = {END_OF_DAY}").df()
 
+        labels, features = today(LABELS), cache(partial(today, FEATURES))
         found: dict[str, pd.DataFrame] = {}
         paths, withheld = pd.DataFrame(), {}
         for model in (model for model in models if model.name in fits and model.name in scopes):
@@ -93,12 +110,11 @@ def steps(catalog: Catalog) -> list[Step]:
                 withheld[model.name] = refusal
                 continue
             try:
-                data = assemble(
-                    model, today(LABELS, model.target.name), [today(FEATURES, f.name) for f in model.features]
-                )
+                asked = labels[labels["target"] == model.target.name]
+                data = assemble(model, asked, [features(own.name) for own in model.features])
                 if (inputs := data.inputs[data.rows["covered"]]).empty:
                     continue
-                trained = load_fit(fit_path(store.work, model.name, fit["fit_id"]), model)
+                trained = _trained(run, model, fit)
                 rows = _forecast(model, trained, inputs)
             except Exception as error:  # One model's fault must not cost the others their forecasts.
                 withheld[model.name] = f"{type(error).__name__}: {error}"

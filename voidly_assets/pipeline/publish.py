@@ -48,6 +48,12 @@ def api_documents(run: Run) -> Summary:
     return Summary({"countries": len(today["countries"]), "decisions": len(index)})
 
 
+def _compile_templates(_: Run) -> None:
+    from voidly_assets.publish.report.rendering import compile_templates
+
+    compile_templates()
+
+
 @step(
     "publish",
     deps=["api_documents", "uncertainty", "country_day", "series_day", "blocking_levels", "detector_score"],
@@ -56,6 +62,8 @@ def api_documents(run: Run) -> Summary:
     settings=["watch", "scoring", "uncertainty", "backtest", "asn"],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],
+    seconds=1,
+    preload=_compile_templates,
 )
 def report(run: Run) -> Summary:
     """The briefing, a page for each country, the pages on the models, and their CSV. It opens from disk."""

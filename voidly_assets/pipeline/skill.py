@@ -1,5 +1,6 @@
 """Steps that say what each model can tell: the placebo, and the sentence that sums up."""
 
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -38,7 +39,7 @@ from voidly_assets.tables.incidents import REVIEWS
 
 
 def _worlds_step(catalog: Catalog) -> Step:
-    def cache(run: Run, model: Model) -> ResultCache:
+    def reusable(run: Run, model: Model) -> ResultCache:
         """A user's features or labels may read anything, so no earlier result holds for them."""
         has_our_inputs = catalog.built_in_inputs.issuperset(model.inputs)
         return cache_for(run, model in catalog.custom) if has_our_inputs else NO_CACHE
@@ -49,7 +50,7 @@ def _worlds_step(catalog: Catalog) -> Step:
         records=[REVIEWS],
         settings=[*DEFINING, "backtest", "scoring"],
         tables=[PLACEBO_WORLDS],
-        ahead=3,
+        seconds=30,
         weekly=True,
     )
     def placebo_worlds(run: Run) -> None:
@@ -60,7 +61,7 @@ def _worlds_step(catalog: Catalog) -> Step:
             for name in {model.target.name for model in catalog.contenders}
         }
         tested = (model for model in catalog.contenders if len(folds[model.target.name]))
-        entrants = [Entrant(model, folds[model.target.name], cache(run, model)) for model in tested]
+        entrants = [Entrant(model, folds[model.target.name], reusable(run, model)) for model in tested]
         run.store.write(PLACEBO_WORLDS, score_worlds(past, entrants))
 
     return placebo_worlds
@@ -93,6 +94,7 @@ def _scope_step(catalog: Catalog) -> Step:
         deps=["placebo", "labels", "leakage_audit", *(model.name for model in catalog.models)],
         tables=[SCOPES],
         publishes=[names.ONSET_SKILL],
+        seconds=0.5,
         weekly=True,
     )
     def onset_skill(run: Run) -> Summary:
@@ -100,7 +102,10 @@ def _scope_step(catalog: Catalog) -> Step:
         cards, runs = scorecards(run.store.read(SCORES)), run.store.read(MODEL_RUNS)
         placebos = {name: placebo_summary(rows) for name, rows in run.store.read(PLACEBO).groupby("model")}
         models: dict[str, dict[str, Any]] = {}
-        trained = fits_in_use(run)
+        trained, dynamics = (
+            fits_in_use(run),
+            cache(lambda target: label_dynamics(run.store.read(LABELS, target))),
+        )
         for model in (model for model in catalog.models if model.name in trained):
             card, placebo = cards[model.name, model.target.name], placebos.get(model.name)
             leaks = audited(run, model)[0] is False
@@ -122,7 +127,7 @@ def _scope_step(catalog: Catalog) -> Step:
                 "reliability": [figures for cut, figures in cuts.items() if cut.startswith("reliability_")],
                 "shuffled": card.get("shuffled", {}).get("all"),
                 "placebo": placebo,
-                "label": label_dynamics(run.store.read(LABELS, model.target.name)),
+                "label": dynamics(model.target.name),
             }
         scopes = pd.DataFrame(
             [(name, entry["scope"]) for name, entry in models.items()], columns=SCOPES.names

@@ -126,16 +126,27 @@ class Step:
     """It trains or judges models, so the daily refresh leaves it alone."""
     built_in: bool = False
     """No model file has a say in it, so an edit to one leaves it up to date."""
-    ahead: int = 0
-    """If above 0, a second process may build it before its turn, the highest first. It records nothing."""
+    in_turn: bool = False
+    """It is never built ahead: its order among others counts, or what it prints belongs in its log."""
+    seconds: float = 0.1
+    """Roughly how long it takes, so that long chains of work can be begun first."""
+    preload: Callable[[Run], object] | None = None
+    """Loads what it will need, while the second process has nothing to do. It is then left to that one."""
     outside: Callable[[Run], Any] | None = None
     """What it reads outside the graph, such as the clock. It is skipped only if that too is the same."""
     readable: Mapping[str, Collection[str] | None] = field(default_factory=dict)
     """Worked out from all the above when the graph is assembled."""
+    seconds_after: float = 0
+    """So is this: the longest chain of work that waits for it."""
 
     @property
     def upstream(self) -> list[str]:
         return list(dict.fromkeys([*self.deps, *self.stored]))
+
+    @property
+    def ahead(self) -> bool:
+        """Whether it may be built before its turn."""
+        return not (self.in_turn or self.outside)
 
     @property
     def all_checks(self) -> list[Check]:

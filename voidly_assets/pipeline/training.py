@@ -8,9 +8,9 @@ import pandas as pd
 from voidly_assets import __version__
 from voidly_assets.errors import InputError, Skipped
 from voidly_assets.evaluation.scorecard import scorecards
-from voidly_assets.evaluation.scorer import score_baseline, score_model
+from voidly_assets.evaluation.scorer import score_baselines, score_model
 from voidly_assets.features.declaration import KEY
-from voidly_assets.models.backtest import Backtest, assemble, backtest, raise_to_floor
+from voidly_assets.models.backtest import Backtest, assemble, backtest, baseline_predictions, raise_to_floor
 from voidly_assets.models.baselines import holder_name
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.declaration import Model
@@ -52,6 +52,7 @@ def _baselines_step(by_target: Sequence[list[Model]]) -> Step:
         settings=["backtest"],
         tables=[PREDICTIONS, SCORES],
         parts=parts,
+        seconds=3,
         weekly=True,
     )
     def baselines(run: Run) -> None:
@@ -59,16 +60,12 @@ def _baselines_step(by_target: Sequence[list[Model]]) -> Step:
         for own, part in zip(by_target, parts, strict=True):
             target = own[0].target
             labels, splits = load_labels(run, target.name), load_splits(run, target)
-            predictions, scores = [], []
             try:
-                for baseline in own:
-                    data = assemble(baseline, labels, [])
-                    result = backtest(baseline, data, splits, baseline.protocols, run.settings.backtest.seed)
-                    predictions.append(result.predictions)
-                    scores.append(score_baseline(baseline, result.predictions))
-            except Skipped:
-                pass  # The target's models report why.
-            run.store.write(PREDICTIONS, predictions, part)
+                predictions = baseline_predictions(own, labels, splits, run.settings.backtest.seed)
+                scores = score_baselines(own, predictions)
+            except Skipped:  # The target's models report why.
+                predictions, scores = {}, []
+            run.store.write(PREDICTIONS, list(predictions.values()), part)
             run.store.write(SCORES, scores, part)
 
     return baselines
@@ -145,8 +142,8 @@ def _model_step(model: Model, at_the_gate: bool, built_in: bool) -> Step:
         kinds=[model.library],
         checks=[TRAINED],
         built_in=built_in,
-        # What a user's own prints belongs in its step's log.
-        ahead=1 if built_in else 0,
+        in_turn=not built_in,
+        seconds=2 if at_the_gate else 0.3,
         weekly=True,
     )
     def train(run: Run) -> Summary:

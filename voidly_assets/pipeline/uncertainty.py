@@ -1,6 +1,7 @@
 """The daily steps from today's predictions to how far they can be trusted."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -85,6 +86,8 @@ def _forecasts_step(targets: Sequence[Target], models: Sequence[str]) -> Step:
         settings=SETTINGS,
         tables=[FORECASTS, OUTCOMES, FITS],
         kinds=["duckdb", "scikitlearn"],
+        seconds=1,
+        preload=lambda _: import_module("voidly_assets.uncertainty.conformal"),
     )
     def forecasts(run: Run) -> Summary:
         """Logs each forecast with its fit, interval and set, and each outcome once it is known."""

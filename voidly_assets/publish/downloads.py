@@ -3,9 +3,13 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+NUMBERS = {int, float, type(None)}
+FLAT = {*NUMBERS, str, bool}
 
 
 def as_text(value: Any) -> Any:
@@ -14,6 +18,7 @@ def as_text(value: Any) -> Any:
     return f"'{value}" if runs else value
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _cell(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else as_text(value)
 
@@ -30,14 +35,19 @@ def _columns(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + name, value
 
 
+def _cells(rows: Iterable[Mapping[str, Any]], name: str, default: Any) -> Iterable[Any]:
+    values = [row.get(name, default) for row in rows]
+    return values if NUMBERS.issuperset(map(type, values)) else map(_cell, values)
+
+
 def as_csv(rows: Iterable[Mapping[str, Any]], stamp: Mapping[str, Any]) -> str:
     """A file travels without its page, so each row says its day and whether it is simulated."""
-    flat = [dict(_columns(row)) for row in rows]
+    flat = [row if FLAT.issuperset(map(type, row.values())) else dict(_columns(row)) for row in rows]
     label = {"as_of": stamp["as_of"], "simulated": stamp["simulated"]}
-    header = list({name: None for row in (*flat, label) for name in row})
+    header = list(dict.fromkeys(chain(*flat, label)))
     text = io.StringIO()
     out = csv.writer(text)
     out.writerow(map(_cell, header))
-    out.writerows([_cell(row.get(name, label.get(name))) for name in header] for row in flat)
+    out.writerows(zip(*(_cells(flat, name, label.get(name)) for name in header), strict=True))
     # Without the byte order mark, Excel garbles names such as Türkiye.
     return "\N{BYTE ORDER MARK}" + text.getvalue()

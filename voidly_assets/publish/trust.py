@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from voidly_assets.database import connect
 from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.models.questions import INCIDENT_7DAY, ONSET_7DAY, SHUTDOWN_ONSET_7DAY, SPIKE_7DAY
 from voidly_assets.publish.folder import Document, grouped, records
 from voidly_assets.publish.report.words import counted, span
-from voidly_assets.store import Store, connect
+from voidly_assets.store import Store
 from voidly_assets.tables.forecast import LATEST_PREDICTIONS
 from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 

@@ -35,6 +35,8 @@ class Table:
     """Any further columns are kept, as features."""
     record: bool = False
     """History that no later run can rebuild, so it is only ever added to."""
+    categories: tuple[str, ...] = ()
+    """Text columns that are read as categories, since a few values fill millions of rows."""
     known_at: str | None = None
     """The column that says when a row was known, or `IN_ADVANCE`. The leakage audit cuts by it."""
 

@@ -98,6 +98,7 @@ SERIES_DAY = Table(
         BLOCKED,
     ),
     key=("country", "day", "dimension", "name"),
+    categories=("country", "dimension", "name"),
     known_at="day",
 )
 COUNTRY_HOUR = Table(

@@ -8,9 +8,10 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
+from voidly_assets.database import connect
 from voidly_assets.features.declaration import END_OF_DAY
 from voidly_assets.settings.uncertainty import UncertaintySettings
-from voidly_assets.store import Store, connect
+from voidly_assets.store import Store
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.forecast import FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS, PREDICTIONS
 from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
@@ -53,9 +54,7 @@ class ForecastLog:
         The `featured` models bring their rolling folds, the others only their holdout. Returns the counts.
         """
         with self.store.journal.locked():
-            session = self._session(
-                FORECASTS, OUTCOMES, FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS, PREDICTIONS
-            )
+            session = self._session(FORECASTS, OUTCOMES, FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS)
             session.execute(f"""
                 CREATE TEMP TABLE unlogged AS {self._unlogged(session, featured)};
                 CREATE TEMP TABLE new_outcomes AS
@@ -103,14 +102,14 @@ class ForecastLog:
 
     def _unlogged(self, session: duckdb.DuckDBPyConnection, featured: Collection[str]) -> str:
         session.execute(
-            "CREATE TEMP TABLE featured AS SELECT unnest(?::VARCHAR[]) AS model", [list(featured)]
+            """CREATE TEMP TABLE newcomers AS
+            SELECT DISTINCT model, target, definition, scope, if(model IN ?, 'rolling', 'holdout') AS protocol
+            FROM latest_predictions ANTI JOIN forecasts USING (model, target, definition)""",
+            [list(featured)],
         )
+        newcomers = [model for model, *_ in session.execute("FROM newcomers ORDER BY model").fetchall()]
+        session.register(PREDICTIONS.name, self.store.relation(PREDICTIONS, newcomers, session))
         return f"""
-            WITH newcomers AS (
-                SELECT DISTINCT model, target, definition, scope,
-                    if(model IN (FROM featured), 'rolling', 'holdout') AS protocol
-                FROM latest_predictions ANTI JOIN forecasts USING (model, target, definition)
-            )
             SELECT model, {QUESTION}, p, own_p, threshold, drivers, scope, fit_id, 'live' AS kind
             FROM latest_predictions ANTI JOIN forecasts USING (model, {QUESTION})
             UNION ALL BY NAME
@@ -136,6 +135,7 @@ class ForecastLog:
             self.as_of - timedelta(settings.calibration_days + RECALIBRATE_DAYS),
         )
         positions = logged.groupby(["model", "target"]).indices
+        logged = logged.drop(columns=["model", "target"]).astype({"prediction_set": "category"})
         return pd.concat(
             conformalize(rows, logged.iloc[positions.get(key, [])], is_adaptive(*key), settings)
             for key, rows in new.astype({"y": float}).groupby(["model", "target"])

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from voidly_assets.models.questions import INCIDENT_7DAY, ONSET_7DAY
-from voidly_assets.models.splits import training_rows
 from voidly_assets.settings.detector import DetectorSettings
 from voidly_assets.tables.incidents import (
     ANOMALIES,
@@ -14,7 +13,15 @@ from voidly_assets.tables.incidents import (
     INCIDENTS,
     STANDING_BLOCKS,
 )
-from voidly_assets_tests.detection.worlds import COUNTRIES, SERIES, Plain, day, detector, history
+from voidly_assets_tests.detection.worlds import (
+    COUNTRIES,
+    SERIES,
+    Plain,
+    day,
+    detector,
+    history,
+    training_rows,
+)
 
 DAYS = 120
 

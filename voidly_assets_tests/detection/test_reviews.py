@@ -4,9 +4,8 @@ import pandas as pd
 import pytest
 
 from voidly_assets.models.questions import INCIDENT_7DAY
-from voidly_assets.models.splits import training_rows
 from voidly_assets.tables.incidents import RETRACTIONS
-from voidly_assets_tests.detection.worlds import GMB, GRP, Plain, day, history, spans
+from voidly_assets_tests.detection.worlds import GMB, GRP, Plain, day, history, spans, training_rows
 from voidly_assets_tests.publish.reading import page
 from voidly_assets_tests.support import query, voidly
 

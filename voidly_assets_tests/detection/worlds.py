@@ -7,6 +7,7 @@ import pandas as pd
 
 from voidly_assets.detection.detector import Detector
 from voidly_assets.features.history import History
+from voidly_assets.models.targets import in_force
 from voidly_assets.settings import Settings
 from voidly_assets.tables.incidents import ANOMALIES, DETECTED, INCIDENTS
 
@@ -104,3 +105,7 @@ def history(tables, as_of):
     return History(
         lambda t: (found.read if t.known_at else found.table)(t), day(as_of), COUNTRIES, found.settings
     )
+
+
+def training_rows(labels, day):
+    return labels[in_force(labels, day) & labels["y"].notna()]

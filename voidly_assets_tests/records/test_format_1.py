@@ -8,11 +8,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from voidly_assets.database import quoted
 from voidly_assets.folder import open_folder
 from voidly_assets.gate.champions import champion_on
 from voidly_assets.pipeline.check import check
 from voidly_assets.pipeline.migration import migrate
-from voidly_assets.store import quoted
 from voidly_assets_tests.records.desk import TARGET, Desk, command
 from voidly_assets_tests.records.kills import killed_at
 

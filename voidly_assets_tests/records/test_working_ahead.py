@@ -4,16 +4,33 @@ import os
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from voidly_assets.pipeline import ahead, lineage
+from voidly_assets import second_process
+from voidly_assets.pipeline import lineage
+from voidly_assets.pipeline.ahead import WorkAhead
 from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.runs import Request, plan
-from voidly_assets.pipeline.step import Step
+from voidly_assets.pipeline.step import Step, step
+from voidly_assets.settings import Settings
+from voidly_assets.tables.alerts import ALERTS
+from voidly_assets.tables.gate import DECISIONS
+from voidly_assets_tests.support import scratch_run
 
 BUILT_AHEAD = "features_level"
+DIES = [sys.executable, "-c", "raise SystemExit(1)"]
+HOLDS_ITS_STEP_UNTIL = """
+import pathlib, pickle, sys, time
+for is_a_step in (False, True):
+    pickle.load(sys.stdin.buffer)
+    while is_a_step and not pathlib.Path(sys.argv[1]).exists():
+        time.sleep(0.01)
+    sys.stdout.buffer.write(pickle.dumps(False))
+    sys.stdout.flush()
+"""
 
 
 @pytest.fixture
@@ -25,11 +42,15 @@ def in_turn(desk, monkeypatch):
     return run, steps, built
 
 
+def working_ahead(run, steps):
+    return closing(WorkAhead(run, steps, [step.name for step in steps]))
+
+
 def work_through(run, steps):
     """The last step's turn comes only once the second process has nothing left to take."""
-    with closing(ahead.WorkAhead(run, steps, [step.name for step in steps])) as work:
-        for step in steps[:-1]:
-            work.execute(step, run)
+    with working_ahead(run, steps) as work:
+        for earlier in steps[:-1]:
+            work.execute(earlier, run)
         work.dispatcher.join()
         return work.execute(steps[-1], run)[1]
 
@@ -46,16 +67,42 @@ def test_a_step_that_was_built_ahead_is_not_built_again_and_is_the_same(in_turn)
 
 def test_if_the_second_process_dies_the_step_is_built_in_its_turn(in_turn, monkeypatch):
     run, steps, built = in_turn
-    monkeypatch.setattr(ahead, "WORKER", [sys.executable, "-c", "raise SystemExit(1)"])
+    monkeypatch.setattr(second_process, "COMMAND", DIES)
     assert work_through(run, steps)["data_version"] and BUILT_AHEAD in built
 
 
-def test_no_step_that_adds_to_the_records_is_built_ahead(in_turn):
-    run, *_ = in_turn
-    steps = [step for step in all_steps(run.settings, run.store.data) if step.ahead]
-    assert steps and not [step.name for step in steps if any(table.record for table in step.tables)]
+def test_a_step_that_is_left_to_the_second_process_does_not_wait_for_a_dead_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(second_process, "COMMAND", DIES)
+    run, left = scratch_run(tmp_path), step("gate", name="left", doc="x", preload=print)(lambda run: None)
+    with second_process.started_early(), working_ahead(run, [left]) as work:
+        assert work.execute(left, run)[1]["data_version"]
+
+
+def test_while_it_waits_this_process_builds_another_step_and_keeps_its_fault_for_its_turn(
+    tmp_path, monkeypatch
+):
+    run, tried = scratch_run(tmp_path), tmp_path / "tried"
+    monkeypatch.setattr(second_process, "COMMAND", [sys.executable, "-c", HOLDS_ITS_STEP_UNTIL, str(tried)])
+    long = step("gate", name="long", doc="x", seconds=9)(lambda run: None)
+
+    def fail(run):
+        tried.touch()
+        raise ZeroDivisionError
+
+    faulty = replace(long, name="faulty", compute=fail, seconds=1)
+    with working_ahead(run, [faulty, long]) as work:
+        with work.changed:
+            work.changed.wait_for(lambda: work.elsewhere == "long")
+        assert work.execute(long, run)[1]["data_version"] and tried.exists()
+        with pytest.raises(ZeroDivisionError):
+            work.execute(faulty, run)
+
+
+def test_decisions_and_alerts_are_never_made_ahead(tmp_path):
+    steps = [step for step in all_steps(Settings(), tmp_path) if {DECISIONS, ALERTS} & {*step.tables}]
+    assert steps and not [step.name for step in steps if step.ahead]
 
 
 def test_the_second_process_ends_with_its_parent():
     with open(os.devnull, "rb") as closed:
-        assert subprocess.run(ahead.WORKER, stdin=closed, timeout=120).returncode == 0
+        assert subprocess.run(second_process.COMMAND, stdin=closed, timeout=120).returncode == 0

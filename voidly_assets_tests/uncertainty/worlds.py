@@ -8,6 +8,7 @@ from voidly_assets.models.atlas import CLASSIFIER_V3_3, MULTI_HORIZON
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.pipeline.uncertainty import steps
 from voidly_assets.publish import names
+from voidly_assets.store import WHOLE
 from voidly_assets.tables.evidence import AS_OF, COUNTRY_DAY
 from voidly_assets.tables.features import WATCHED_COUNTRIES
 from voidly_assets.tables.forecast import LABELS, LATEST_PREDICTIONS, PREDICTIONS
@@ -46,8 +47,8 @@ WORLD = pd.concat(
 )
 
 
-def write(run, table, rows):
-    run.store.write(table, rows.assign(**{name: None for name in table.names if name not in rows}))
+def write(run, table, rows, part=WHOLE):
+    run.store.write(table, rows.assign(**{name: None for name in table.names if name not in rows}), part)
 
 
 def definitions(run):
@@ -75,7 +76,8 @@ def stage(
         past[past["known_at"] > day(number - 60)].assign(protocol="holdout"),
         past.assign(protocol="shuffled", p=past["y"]),
     ]
-    write(run, PREDICTIONS, pd.concat(protocols))
+    for model, rows in pd.concat(protocols).groupby("model"):
+        write(run, PREDICTIONS, rows, model)
     latest = world[world["day"] == today].assign(drivers="[]", scope="Says where.")
     write(run, LATEST_PREDICTIONS, latest.assign(definition=latest["target"].map(definitions(run))))
     write(run, CHAMPIONS, pd.DataFrame({"target": ["incident_7day"], "model": [champion]}))

@@ -5,12 +5,12 @@ from typing import Annotated
 from duckdb import DuckDBPyRelation
 from fastapi import APIRouter, HTTPException, Path, Query
 
+from voidly_assets.database import connect
 from voidly_assets.publish import names
 from voidly_assets.publish.api import fields
 from voidly_assets.publish.api.published import Published, PublishedFiles, stamp
 from voidly_assets.publish.api.replies import problems
 from voidly_assets.publish.folder import Document
-from voidly_assets.store import connect
 
 router = APIRouter(prefix="/v1/forecast/asn-gnn", tags=["Networks"])
 PROTOCOLS = ("leave_one_country_out", "leave_one_as_out")

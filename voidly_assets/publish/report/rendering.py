@@ -43,6 +43,11 @@ def _environment() -> Environment:
     return environment
 
 
+def compile_templates() -> None:
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
+
+
 def render(template: str, **context: object) -> str:
     return _environment().get_template(template).render(context)
 

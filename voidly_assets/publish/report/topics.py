@@ -7,11 +7,12 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from voidly_assets.database import connect
 from voidly_assets.detection.topics import capitalized, topic
 from voidly_assets.publish.folder import Document, grouped
 from voidly_assets.publish.report.canvas import Canvas
 from voidly_assets.publish.report.plots import month_ticks, ordinal
-from voidly_assets.store import Store, connect
+from voidly_assets.store import Store
 from voidly_assets.tables.evidence import SERIES_DAY
 from voidly_assets.tables.incidents import CONFIRMED, DETECTED, LIKELY, STANDING_BLOCKS
 
