@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from voidly_assets.files import json_hash, replacing
 
@@ -28,7 +29,7 @@ class ResultCache:
         self.used.add(name)
         for folder in self.folders:
             with suppress(OSError, ValueError):  # Missing or cut short.
-                return pd.read_parquet(folder / name)
+                return pq.ParquetFile(folder / name).read().to_pandas()
         rows = compute().reset_index(drop=True)
         with replacing(self.folders[0] / name) as partial:
             rows.to_parquet(partial, compression="zstd")

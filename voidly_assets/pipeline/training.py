@@ -99,7 +99,7 @@ def _backtest(run: Run, model: Model, labels: pd.DataFrame, cache: ResultCache) 
 
 def _train(run: Run, model: Model, cache: ResultCache) -> dict[str, float]:
     store, target = run.store, model.target
-    for name, status, reason in map(dict.values, store.rows(OMISSIONS)):
+    for name, status, reason in map(dict.values, store.rows(OMISSIONS, [*model.inputs, "splits"])):
         if name in model.inputs:
             raise Skipped(reason) if status == "skipped" else ValueError(reason)
     labels = load_labels(run, target.name)
