@@ -18,7 +18,6 @@ from voidly_assets.tables.uncertainty import FORECASTS, OUTCOMES
 
 QUESTION = "target, definition, country, day"
 """What a forecast and its outcome have in common."""
-LOGGED_AS_THEY_ARE = ["model", "target", "day", "kind", "p"]
 FORMAT_1 = "format 1"
 """Stands in joins for the definition that its rows lack."""
 
@@ -53,8 +52,8 @@ class ForecastLog:
 
         The `featured` models bring their rolling folds, the others only their holdout. Returns the counts.
         """
-        with self.store.journal.locked():
-            session = self._session(FORECASTS, OUTCOMES, FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS)
+        tables = (FORECASTS, OUTCOMES, FITS, FITS_IN_USE, LABELS, LATEST_PREDICTIONS)
+        with self.store.journal.locked(), self._session(*tables) as session:
             session.execute(f"""
                 CREATE TEMP TABLE unlogged AS {self._unlogged(session, featured)};
                 CREATE TEMP TABLE new_outcomes AS
@@ -66,25 +65,30 @@ class ForecastLog:
                 CREATE TEMP VIEW known AS FROM outcomes UNION ALL FROM new_outcomes""")
             new = _frame(
                 session,
-                f"""SELECT unlogged.rowid AS position, model, target, day, kind, p, y, known_at
-                FROM unlogged LEFT JOIN known USING ({QUESTION}) ORDER BY day, country""",
-            )
+                f"""SELECT model, target, day, kind, p, y, known_at
+                FROM unlogged LEFT JOIN known USING ({QUESTION}) ORDER BY unlogged.rowid""",
+            ).astype(dict.fromkeys(("model", "target", "kind"), "category"))
             additions = {OUTCOMES: session.sql("FROM new_outcomes ORDER BY ALL")}
             if len(new):
-                new = self._with_intervals(session, new, is_adaptive, settings)
-                is_champion = (new["target"].map(champions) == new["model"]).astype("boolean")
-                added = new.assign(champion=is_champion.where(new["kind"] == "live"), simulated=simulated)
-                session.register("added", pa.Table.from_pandas(added.drop(columns=LOGGED_AS_THEY_ARE)))
-                whole = session.sql("FROM unlogged JOIN added ON unlogged.rowid = position")
-                additions[FORECASTS] = whole.order("model, target, day, country")
+                # Scopes are long sentences, so they join last, and as categories.
+                scopes = dict(
+                    session.execute("SELECT DISTINCT model, scope FROM latest_predictions").fetchall()
+                )
+                is_champion = new["target"].map(champions).astype("str") == new["model"].astype("str")
+                added = self._intervals(session, new, is_adaptive, settings).assign(
+                    champion=is_champion.astype("boolean").where(new["kind"] == "live"),
+                    scope=new["model"].map(scopes).astype("category"),
+                    simulated=simulated,
+                )
+                session.register("added", pa.Table.from_pandas(added, preserve_index=False))
+                additions[FORECASTS] = session.sql("FROM unlogged POSITIONAL JOIN added")
                 additions[FITS] = session.sql(
                     "FROM fits_in_use SEMI JOIN unlogged USING (fit_id) ANTI JOIN fits USING (fit_id)"
                 ).order("model")
-            self.store.record(
-                self.as_of, [(table, None, rows) for table, rows in additions.items() if len(rows)]
-            )
+            counts = {table: len(rows) for table, rows in additions.items()}
+            self.store.record(self.as_of, [(t, None, rows) for t, rows in additions.items() if counts[t]])
         kinds = {f"added_{kind}": int((new["kind"] == kind).sum()) for kind in ("live", "backtest")}
-        return kinds | {"added_outcomes": len(additions[OUTCOMES])}
+        return kinds | {"added_outcomes": counts[OUTCOMES]}
 
     def _session(self, *tables: Table) -> duckdb.DuckDBPyConnection:
         session = connect()
@@ -103,21 +107,22 @@ class ForecastLog:
     def _unlogged(self, session: duckdb.DuckDBPyConnection, featured: Collection[str]) -> str:
         session.execute(
             """CREATE TEMP TABLE newcomers AS
-            SELECT DISTINCT model, target, definition, scope, if(model IN ?, 'rolling', 'holdout') AS protocol
+            SELECT DISTINCT model, target, definition, if(model IN ?, 'rolling', 'holdout') AS protocol
             FROM latest_predictions ANTI JOIN forecasts USING (model, target, definition)""",
             [list(featured)],
         )
         newcomers = [model for model, *_ in session.execute("FROM newcomers ORDER BY model").fetchall()]
         session.register(PREDICTIONS.name, self.store.relation(PREDICTIONS, newcomers, session))
         return f"""
-            SELECT model, {QUESTION}, p, own_p, threshold, drivers, scope, fit_id, 'live' AS kind
+            SELECT model, {QUESTION}, p, own_p, threshold, drivers, fit_id, 'live' AS kind
             FROM latest_predictions ANTI JOIN forecasts USING (model, {QUESTION})
             UNION ALL BY NAME
-            SELECT model, {QUESTION}, p, threshold, scope, 'backtest' AS kind
+            SELECT model, {QUESTION}, p, threshold, 'backtest' AS kind
             FROM predictions JOIN newcomers USING (model, target, protocol)
-            WHERE hour = {END_OF_DAY} AND day < '{self.as_of}'"""
+            WHERE hour = {END_OF_DAY} AND day < '{self.as_of}'
+            ORDER BY model, target, day, country"""
 
-    def _with_intervals(
+    def _intervals(
         self,
         session: duckdb.DuckDBPyConnection,
         new: pd.DataFrame,
@@ -136,10 +141,11 @@ class ForecastLog:
         )
         positions = logged.groupby(["model", "target"]).indices
         logged = logged.drop(columns=["model", "target"]).astype({"prediction_set": "category"})
-        return pd.concat(
+        found = pd.concat(
             conformalize(rows, logged.iloc[positions.get(key, [])], is_adaptive(*key), settings)
             for key, rows in new.astype({"y": float}).groupby(["model", "target"])
         )
+        return found.drop(columns=new.columns).sort_index()
 
 
 def _frame(session: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> pd.DataFrame:
