@@ -1,5 +1,6 @@
 """Labels and splits, on histories small enough to check by eye."""
 
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from voidly_assets.features.history import History
 from voidly_assets.features.neighbours import regional_features
 from voidly_assets.models import questions
 from voidly_assets.models.splits import forward_splits
+from voidly_assets.models.targets import Outcomes
 from voidly_assets.settings import Settings
 from voidly_assets.tables.incidents import INCIDENTS, RETRACTIONS
 
@@ -117,3 +119,9 @@ def test_too_little_history_is_a_reason_to_skip():
     rows = questions.SPIKE_7DAY.labels(history({"NA": np.full(150, 0.1)}))
     with pytest.raises(Skipped, match="labels on 133 days"):
         forward_splits(questions.SPIKE_7DAY, rows, Settings().backtest)
+
+
+def test_a_target_whose_labels_are_not_0_or_1_is_refused():
+    share = replace(questions.SPIKE_7DAY, outcomes=lambda seen: Outcomes(seen.rate, 7, seen.rate, seen.rate))
+    with pytest.raises(ValueError, match="0, 1 or NaN"):
+        share.labels(history({"NA": np.full(30, 0.5)}))

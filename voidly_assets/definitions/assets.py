@@ -71,7 +71,7 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         required_resource_keys={"folder", "sources"},
         can_subset=True,
         # News must not wait for models, nor a long chain of work for a short one.
-        op_tags={"dagster/priority": round(10 * step.seconds_after) if step.ahead else FIRST},
+        op_tags={"dagster/priority": round(10 * step.downstream_seconds) if step.ahead else FIRST},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from voidly_assets.definitions.trials import run_as_trial

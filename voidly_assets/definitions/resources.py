@@ -16,7 +16,6 @@ from voidly_assets.pipeline.ahead import WorkAhead
 from voidly_assets.pipeline.lineage import Build
 from voidly_assets.pipeline.runs import Request, locked_folder, plan
 from voidly_assets.pipeline.step import Run, Step, Summary
-from voidly_assets.second_process import HAS_A_CORE
 from voidly_assets.settings import load_settings
 from voidly_assets.store import Store
 
@@ -46,7 +45,7 @@ class DataFolder:
     planned: Run | InputError | None = None
     trial_is_done: bool = False
     steps: Sequence[Step] = ()
-    """Those that may be built ahead: none on a cluster, or with one core."""
+    """Those that may be built ahead: none on a cluster."""
     _ahead: WorkAhead | None = None
 
     def execute(self, step: Step, run: Run, selected: Collection[str]) -> tuple[Summary, Build]:
@@ -98,7 +97,7 @@ def folder_resource(data: Path, steps: Sequence[Step]) -> dg.ResourceDefinition:
                 # On Dask each step opens the resource anew, so there the executor holds the folder.
                 if load_settings(held.path).run.executor != "dask":
                     stack.enter_context(locked_folder(held.path, held.request))
-                    held.steps = steps if HAS_A_CORE else ()
+                    held.steps = steps
                 stack.callback(held.close)
                 held.planned = plan(held.path, held.request, context.run.run_id if context.run else "")
                 if context.instance:

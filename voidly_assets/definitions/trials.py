@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import dagster as dg
+from filelock import FileLock
 
 from voidly_assets.definitions.assets import plain_failures
 from voidly_assets.gate.explain import deciding_sentence, markdown_table, rules_table
 from voidly_assets.gate.ledger import Ledger
-from voidly_assets.pipeline.execution import execute_all
+from voidly_assets.pipeline.ahead import execute_working_ahead
 from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.runs import plan
 from voidly_assets.pipeline.step import Run, Step, Summary
@@ -67,7 +68,7 @@ def _result(run: Run, steps: list[Step], summaries: dict[str, Summary]) -> dict[
 
 def _try(run: Run, wanted: set[str]) -> dict[str, Any]:
     steps = all_steps(run.settings, run.store.data, wanted)
-    return _result(run, steps, execute_all(steps, run))
+    return _result(run, steps, execute_working_ahead(steps, run))
 
 
 def run_as_trial(context: dg.AssetExecutionContext, run: Run) -> None:
@@ -78,7 +79,7 @@ def run_as_trial(context: dg.AssetExecutionContext, run: Run) -> None:
         context.log.warning(
             f"This run is a trial, in {run.store.work}. Its result is on the asset `{TRIAL}`."
         )
-        with run.store.journal.locked():  # On Dask, several first steps start together.
+        with FileLock(run.store.work / ".trying"):  # On Dask, several first steps start together.
             result = _try(run, wanted)
         context.log_event(dg.AssetMaterialization(TRIAL, metadata=result))
 

@@ -144,6 +144,10 @@ class _Ranking:
         return totals[:, 0].astype(float), totals[:, 1].cumsum(axis=0, dtype=float), totals[:, 2]
 
 
+def _batches(draws: Resample) -> list[slice]:
+    return [slice(start, start + BATCH) for start in range(0, draws.by_block.shape[1], BATCH)]
+
+
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("ij,ij->j", a, b))
 
@@ -153,7 +157,7 @@ def ranking_scores(y: np.ndarray, p: np.ndarray, draws: Resample) -> dict[str, n
     cells, count = len(draws.by_country) * len(draws.by_block), draws.by_block.shape[1]
     ranking, misordered, precise = _Ranking.of(y, p, draws.cell, cells, count), *np.empty((2, count))
     by_country, by_block = draws.by_country.astype(np.int32), draws.by_block.astype(np.int32)
-    for batch in (slice(start, start + BATCH) for start in range(0, count, BATCH)):
+    for batch in _batches(draws):
         weights = (by_country[:, None, batch] * by_block[:, batch]).reshape(cells, -1)
         found, above, ties = ranking.weighed(weights)
         caught = found.cumsum(axis=0)
@@ -178,9 +182,12 @@ def within_country_auc(y: np.ndarray, p: np.ndarray, draws: Resample) -> np.ndar
     stacked = np.unique(p, return_inverse=True)[1] - (draws.country + 1) * span
     ranking = _Ranking.of(y, stacked, draws.block, *draws.by_block.shape)
     positives, negatives = (draws.by_country_totals(y == label) for label in (1, 0))
-    found, above, ties = ranking.weighed(draws.by_block.astype(np.int32))
-    of_country = _counts(-(ranking.levels // span) - 1, countries, np.arange(len(found)), len(found))
-    outranked = of_country @ (found * (above - ties / 2))
+    levels, by_block = len(ranking.levels), draws.by_block.astype(np.int32)
+    of_country = _counts(-(ranking.levels // span) - 1, countries, np.arange(levels), levels)
+    outranked = np.empty(positives.shape)
+    for batch in _batches(draws):
+        found, above, ties = ranking.weighed(by_block[:, batch])
+        outranked[:, batch] = of_country @ (found * (above - ties / 2))
     misordered = outranked - positives * (negatives.cumsum(axis=0) - negatives)
     each = 1 - _ratio(misordered, positives * negatives)
     weights = draws.by_country * np.isfinite(each)

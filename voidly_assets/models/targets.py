@@ -77,6 +77,8 @@ class Target:
     def labels(self, history: History) -> pd.DataFrame:
         """Today's labels, then those that they superseded."""
         found = self.outcomes(history)
+        if not np.isin(found.y.fillna(0).to_numpy(), (0, 1)).all():
+            raise ValueError("a label must be 0, 1 or NaN")
         per_day = 24 if self.hourly else 1
         wait = np.broadcast_to(found.wait, len(found.y))
         # An hourly label may be used from the start of the day after it resolves.

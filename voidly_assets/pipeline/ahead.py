@@ -7,22 +7,23 @@ there.
 
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from voidly_assets.models.parallel import PROCESSES
 from voidly_assets.pipeline import lineage
 from voidly_assets.pipeline.execution import execute, is_worth_trying, try_to_build
 from voidly_assets.pipeline.step import Run, Step, Summary
-from voidly_assets.second_process import STARTED_EARLY, SecondProcess
+from voidly_assets.second_process import HAS_A_CORE, STARTED_EARLY, SecondProcess
 
 
 class WorkAhead:
     def __init__(self, run: Run, steps: Sequence[Step], selected: Collection[str]) -> None:
         self.run, self.unfinished = run, set(selected)
-        longest_first = sorted(steps, key=lambda step: -step.seconds - step.seconds_after)
-        self.waiting = {step.name: step for step in longest_first if step.ahead and step.name in selected}
+        longest_first = sorted(steps, key=lambda step: -step.typical_seconds - step.downstream_seconds)
+        eligible = (step for step in longest_first if HAS_A_CORE and step.ahead)
+        self.waiting = {step.name: step for step in eligible if step.name in selected}
         self.second = STARTED_EARLY.get()
-        self.elsewhere: str | None = None
+        self.in_the_second: str | None = None
         """The step that the second process is building."""
         self.changed = threading.Condition()
         self.dispatcher = threading.Thread(target=self._dispatch, daemon=True)
@@ -50,7 +51,7 @@ class WorkAhead:
 
     @contextmanager
     def _sharing_the_cores(self) -> Iterator[None]:
-        token = PROCESSES.set(2 if self.elsewhere else 1)
+        token = PROCESSES.set(2 if self.in_the_second else 1)
         try:
             yield
         finally:
@@ -76,9 +77,9 @@ class WorkAhead:
         with self.changed:
             if not (step.preload and self.second and step.name in self.waiting and self._is_due(step)):
                 self.waiting.pop(step.name, None)
-            while step.name in (self.elsewhere, *self.waiting):
+            while step.name in (self.in_the_second, *self.waiting):
                 ours = [other for other in self.waiting.values() if not other.preload]
-                if self.elsewhere and (other := next(filter(self._is_due, ours), None)):
+                if self.in_the_second and (other := next(filter(self._is_due, ours), None)):
                     return self.waiting.pop(other.name)
                 self.changed.wait()
         return None
@@ -92,7 +93,7 @@ class WorkAhead:
     def _claim(self) -> Step | None:
         with self.changed:
             if step := self._first_due():
-                self.elsewhere = self.waiting.pop(step.name).name
+                self.in_the_second = self.waiting.pop(step.name).name
                 self.changed.notify_all()
             return step
 
@@ -106,12 +107,18 @@ class WorkAhead:
         while step := self._claim():
             is_built = second.ask(step.name)
             with self.changed:
-                self.elsewhere = None
+                self.in_the_second = None
                 self._finish(step, is_built)
 
     def _dispatch(self) -> None:
         with suppress(Exception):
             self._keep_the_second_busy()
         with self.changed:
-            self.elsewhere, self.waiting = None, {}
+            self.in_the_second, self.waiting = None, {}
             self.changed.notify_all()
+
+
+def execute_working_ahead(steps: Sequence[Step], run: Run) -> dict[str, Summary]:
+    """As `execute_all`, for steps of the folder's whole catalog, which is what the second process loads."""
+    with closing(WorkAhead(run, steps, [step.name for step in steps])) as work:
+        return {step.name: work.execute(step, run)[0] for step in steps}

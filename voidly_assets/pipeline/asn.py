@@ -45,7 +45,7 @@ TORCH = ("pytorch",)
     parts=[PART],
     settings=["evidence"],
     checks=(READABLE,),
-    seconds=1,
+    typical_seconds=1,
     weekly=True,
 )
 def as_links(run: Run) -> Summary:
@@ -90,7 +90,7 @@ def asn_labels(run: Run) -> Summary:
     deps=("asn_day", "as_links", "curated_incidents"),
     settings=["asn"],
     tables=(ASN_FEATURES,),
-    seconds=0.5,
+    typical_seconds=0.5,
     weekly=True,
 )
 def asn_features(run: Run) -> None:
@@ -120,7 +120,7 @@ def _graph(run: Run) -> Graph:
     settings=["asn"],
     tables=(ASN_PREDICTIONS,),
     kinds=TORCH,
-    seconds=4,
+    typical_seconds=4,
     weekly=True,
 )
 def asn_predictions(run: Run) -> Summary:
@@ -180,7 +180,7 @@ def asn_decision(run: Run) -> Summary:
     settings=["asn"],
     tables=(ASN_SCORES,),
     kinds=TORCH,
-    seconds=0.5,
+    typical_seconds=0.5,
     weekly=True,
 )
 def asn_scores(run: Run) -> Summary:

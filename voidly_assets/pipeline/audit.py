@@ -34,7 +34,7 @@ def _audit_step(sets: Sequence[FeatureSet], targets: Sequence[Target], built_in:
         settings=DEFINING,
         tables=[LEAKAGE_AUDIT],
         checks=[NO_LEAK, NO_CUSTOM_LEAK],
-        seconds=5,
+        typical_seconds=5,
         weekly=True,
     )
     def leakage_audit(run: Run) -> Summary:

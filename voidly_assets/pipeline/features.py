@@ -59,8 +59,8 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], own: set[str]) -> Ste
         settings=DEFINING,
         parts=[features.name for features in sets],
         built_in=not own,
-        in_turn=bool(own),
-        seconds=0.2,
+        main_process_only=bool(own),
+        typical_seconds=0.2,
     )
     def build(run: Run) -> Summary:
         history, columns, reasons = load_history(run), 0, []
@@ -89,8 +89,8 @@ def _labels_step(targets: Mapping[str, Target], own: set[str]) -> Step:
         settings=DEFINING,
         tables=[LABELS, SUPERSEDED_LABELS, OMISSIONS],
         parts=list(targets),
-        in_turn=bool(own),
-        seconds=1,
+        main_process_only=bool(own),
+        typical_seconds=1,
     )
     def labels(run: Run) -> Summary:
         history, rates = load_history(run), {}

@@ -105,7 +105,7 @@ def _decision_step(models: Sequence[Model], all_loaded: bool) -> Step:
         settings=[*DEFINING, "backtest", "scoring", "gate"],
         tables=[LATEST_DECISIONS, DECISIONS],
         parts=[target.name],
-        seconds=1,
+        typical_seconds=1,
         kinds=["python"],
         weekly=True,
     )

@@ -56,18 +56,20 @@ def steps_of(catalog: Catalog, needed_for: Collection[str] = ()) -> list[Step]:
             raise InputError(f"{step.name} needs {unknown[0]}, which is not an asset")
         if dated.intersection(step.upstream):
             dated.add(step.name)
-    after = _seconds_after(steps)
+    after = _downstream_seconds(steps)
     return [
-        replace(step, readable=_readable(step, by_name, step.name in dated), seconds_after=after[step.name])
+        replace(
+            step, readable=_readable(step, by_name, step.name in dated), downstream_seconds=after[step.name]
+        )
         for step in steps
     ]
 
 
-def _seconds_after(steps: Sequence[Step]) -> dict[str, float]:
+def _downstream_seconds(steps: Sequence[Step]) -> dict[str, float]:
     after = {step.name: 0.0 for step in steps}
     for step in reversed(steps):
         for name in step.upstream:
-            after[name] = max(after[name], step.seconds + after[step.name])
+            after[name] = max(after[name], step.typical_seconds + after[step.name])
     return after
 
 

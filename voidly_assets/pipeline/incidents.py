@@ -30,7 +30,7 @@ def _detector(run: Run) -> Detector:
     deps=["country_day", "series_day"],
     settings=["watch", "detector"],
     tables=LEVEL_TABLES,
-    seconds=0.3,
+    typical_seconds=0.3,
 )
 def blocking_levels(run: Run) -> Summary:
     """How much is blocked in each country on each day, which topics, sites and apps, and since when."""
@@ -51,7 +51,7 @@ def blocking_levels(run: Run) -> Summary:
     records=[REVIEWS],
     settings=["watch", "detector"],
     tables=INCIDENT_TABLES,
-    seconds=0.5,
+    typical_seconds=0.5,
 )
 def incidents(run: Run) -> Summary:
     """Incidents and anomalies in the evidence, as reviews leave them, and those of curated lists."""

@@ -91,7 +91,7 @@ def steps(catalog: Catalog) -> list[Step]:
         tables=[LATEST_PREDICTIONS, TRAJECTORIES, WITHHELD_FORECASTS],
         kinds=["xgboost", "scikitlearn"],
         checks=[ALL_PREDICTED],
-        seconds=1.5,
+        typical_seconds=1.5,
         preload=partial(_open_fits, models),
     )
     def latest_predictions(run: Run) -> Summary:

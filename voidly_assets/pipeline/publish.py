@@ -62,7 +62,7 @@ def _compile_templates(_: Run) -> None:
     settings=["watch", "scoring", "uncertainty", "backtest", "asn"],
     publishes=[names.FRONT_PAGE],
     kinds=["html"],
-    seconds=1,
+    typical_seconds=1,
     preload=_compile_templates,
 )
 def report(run: Run) -> Summary:

@@ -50,7 +50,7 @@ def _worlds_step(catalog: Catalog) -> Step:
         records=[REVIEWS],
         settings=[*DEFINING, "backtest", "scoring"],
         tables=[PLACEBO_WORLDS],
-        seconds=30,
+        typical_seconds=30,
         weekly=True,
     )
     def placebo_worlds(run: Run) -> None:
@@ -94,7 +94,7 @@ def _scope_step(catalog: Catalog) -> Step:
         deps=["placebo", "labels", "leakage_audit", *(model.name for model in catalog.models)],
         tables=[SCOPES],
         publishes=[names.ONSET_SKILL],
-        seconds=0.5,
+        typical_seconds=0.5,
         weekly=True,
     )
     def onset_skill(run: Run) -> Summary:

@@ -126,9 +126,9 @@ class Step:
     """It trains or judges models, so the daily refresh leaves it alone."""
     built_in: bool = False
     """No model file has a say in it, so an edit to one leaves it up to date."""
-    in_turn: bool = False
-    """It is never built ahead: its order among others counts, or what it prints belongs in its log."""
-    seconds: float = 0.1
+    main_process_only: bool = False
+    """It runs a user's code, whose output belongs in its own log."""
+    typical_seconds: float = 0.1
     """Roughly how long it takes, so that long chains of work can be begun first."""
     preload: Callable[[Run], object] | None = None
     """Loads what it will need, while the second process has nothing to do. It is then left to that one."""
@@ -136,7 +136,7 @@ class Step:
     """What it reads outside the graph, such as the clock. It is skipped only if that too is the same."""
     readable: Mapping[str, Collection[str] | None] = field(default_factory=dict)
     """Worked out from all the above when the graph is assembled."""
-    seconds_after: float = 0
+    downstream_seconds: float = 0
     """So is this: the longest chain of work that waits for it."""
 
     @property
@@ -145,8 +145,8 @@ class Step:
 
     @property
     def ahead(self) -> bool:
-        """Whether it may be built before its turn."""
-        return not (self.in_turn or self.outside)
+        """Whether it may be built before its turn. Fetches, decisions and alerts all look `outside`."""
+        return not (self.main_process_only or self.outside)
 
     @property
     def all_checks(self) -> list[Check]:

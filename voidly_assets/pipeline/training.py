@@ -52,7 +52,7 @@ def _baselines_step(by_target: Sequence[list[Model]]) -> Step:
         settings=["backtest"],
         tables=[PREDICTIONS, SCORES],
         parts=parts,
-        seconds=3,
+        typical_seconds=3,
         weekly=True,
     )
     def baselines(run: Run) -> None:
@@ -142,8 +142,8 @@ def _model_step(model: Model, at_the_gate: bool, built_in: bool) -> Step:
         kinds=[model.library],
         checks=[TRAINED],
         built_in=built_in,
-        in_turn=not built_in,
-        seconds=2 if at_the_gate else 0.3,
+        main_process_only=not built_in,
+        typical_seconds=2 if at_the_gate else 0.3,
         weekly=True,
     )
     def train(run: Run) -> Summary:

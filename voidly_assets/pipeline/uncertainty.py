@@ -86,7 +86,7 @@ def _forecasts_step(targets: Sequence[Target], models: Sequence[str]) -> Step:
         settings=SETTINGS,
         tables=[FORECASTS, OUTCOMES, FITS],
         kinds=["duckdb", "scikitlearn"],
-        seconds=1,
+        typical_seconds=1,
         preload=lambda _: import_module("voidly_assets.uncertainty.conformal"),
     )
     def forecasts(run: Run) -> Summary:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from voidly_assets.errors import NoEvidence
 from voidly_assets.gate.ledger import Entry, Ledger
+from voidly_assets.pipeline.ahead import execute_working_ahead
 from voidly_assets.pipeline.benchmark import file_week
-from voidly_assets.pipeline.execution import execute_all, refresh
+from voidly_assets.pipeline.execution import refresh
 from voidly_assets.pipeline.graph import all_steps, with_upstream
 from voidly_assets.pipeline.runs import Request, plan
 from voidly_assets.store import Store
@@ -60,7 +61,7 @@ def backfill(data: Path, thursday: date, run_id: str = "") -> Week:
         return week
     trial = plan(data, Request(as_of=thursday - timedelta(days=1), trial=True), run_id)
     steps = all_steps(trial.settings, data)
-    execute_all(with_upstream(steps, ["baseline_benchmark"]), trial)
+    execute_working_ahead(with_upstream(steps, ["baseline_benchmark"]), trial)
     if (rows := trial.store.read(BENCHMARK_HISTORY)).empty:
         raise NoEvidence(f"there is too little evidence up to {trial.as_of} to score any model")
     (trial.store.work / "backfill").touch()

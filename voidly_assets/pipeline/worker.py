@@ -37,18 +37,18 @@ def main() -> None:
     PROCESSES.set(2)
     requests = SimpleQueue[Any]()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
-    chores: list[Callable[[], object]] = [partial(import_module, name) for name in FORECASTING]
+    preloads: list[Callable[[], object]] = [partial(import_module, name) for name in FORECASTING]
 
     def next_request() -> Any:
-        while chores and requests.empty():
+        while preloads and requests.empty():
             with suppress(Exception):
-                chores.pop(0)()
+                preloads.pop(0)()
         return requests.get()
 
     run, names = next_request()
     steps, is_built = {step.name: step for step in all_steps(run.settings, run.store.data)}, True
     if not any(steps[name].weekly for name in names):  # Or the fits are about to be replaced.
-        chores += [partial(preload, run) for name in names if (preload := steps[name].preload)]
+        preloads += [partial(preload, run) for name in names if (preload := steps[name].preload)]
     while True:
         pickle.dump(is_built, replies)
         is_built = try_to_build(steps[next_request()], run)

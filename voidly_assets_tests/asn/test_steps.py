@@ -81,6 +81,28 @@ def test_the_same_files_give_the_same_tables_and_decision(tmp_path):
     assert outcome(tmp_path / "one") == outcome(tmp_path / "two")
 
 
+def test_the_gnn_is_refitted_only_if_its_graph_or_labels_change_and_then_as_from_scratch(
+    tmp_path, monkeypatch
+):
+    def results(run):
+        materialize(run)
+        return [run.store.path(table).read_bytes() for table in (ASN_PREDICTIONS, ASN_SCORES)]
+
+    run = simulated_run(tmp_path / "reusing", **QUICK)
+    before = results(run)
+    shutil.rmtree(run.store.work / "lineage")
+    with monkeypatch.context() as untrainable:
+        untrainable.delattr("voidly_assets.asn.sage._train")
+        assert results(run) == before
+    (path,) = (run.inbox / "evidence").iterdir()
+    pd.read_csv(path).assign(blocked=lambda rows: rows["measured"] - rows["blocked"]).to_csv(
+        path, index=False
+    )
+    scratch = simulated_run(tmp_path / "scratch", **QUICK)
+    shutil.copy(path, scratch.inbox / "evidence")
+    assert before != results(run) == results(scratch)
+
+
 def test_evidence_of_blocks_alone_is_insufficient(tmp_path):
     run = simulated_run(tmp_path)
     (path,) = (run.inbox / "evidence").iterdir()

@@ -1,5 +1,6 @@
 """A week's run refits only what changed, and comes out as a run from scratch would."""
 
+import errno
 import shutil
 from dataclasses import replace
 from datetime import date, timedelta
@@ -7,13 +8,18 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
+from voidly_assets import result_cache
 from voidly_assets.evaluation import audit
+from voidly_assets.evaluation.worlds import DETECTED_TABLES, EVIDENCE_TABLES
+from voidly_assets.features.declaration import HISTORY_INPUTS
 from voidly_assets.models import backtest
 from voidly_assets.models.catalog import Catalog
 from voidly_assets.models.spike import SPIKE_V2
 from voidly_assets.pipeline.execution import execute_all
 from voidly_assets.pipeline.graph import steps_of
 from voidly_assets.pipeline.runs import Request, locked_folder, plan
+from voidly_assets.tables.features import WATCHED_COUNTRIES
+from voidly_assets.tables.incidents import REVIEWS
 from voidly_assets_tests.records.desk import MODELS, START, Desk
 
 CATALOG = Catalog((replace(SPIKE_V2, variant_of=None),))
@@ -71,6 +77,34 @@ def test_a_new_week_refits_no_finished_fold_no_placebo_and_no_audit(built_in, la
     grown, holdout = [start.date() for start, _ in after - before], max(fold_starts(built_in, "holdout"))
     # The last two are the shuffled split and the fit in use.
     assert sorted(work["fits"]) == sorted([*grown, holdout, NEXT_WEEK, NEXT_WEEK])
+
+
+def test_a_fold_that_only_grew_keeps_its_fit_and_predicts_as_a_new_fit_would(built_in, last_week, work):
+    built_in.deliver_days(1)
+    reusing, starts = run(built_in), fold_starts(built_in, "rolling")
+    rolling = "FROM predictions WHERE protocol = 'rolling' AND model = 'spike_v2'"
+    assert len(built_in.query(rolling)) > len(last_week.query(rolling))
+    assert starts == fold_starts(last_week, "rolling") and not starts & set(work["fits"])
+    for folder in ("lineage", "cache/results"):
+        shutil.rmtree(built_in.data / folder)
+    pd.testing.assert_frame_equal(reusing["predictions"], run(built_in)["predictions"], check_exact=True)
+
+
+def test_a_full_disk_stops_the_audit_and_is_not_taken_for_a_leak(built_in, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for folder in ("lineage", "cache/results/leakage_audit"):
+        shutil.rmtree(built_in.data / folder)
+    monkeypatch.setattr(result_cache, "replacing", full)
+    with locked_folder(built_in.data, Request()), pytest.raises(OSError, match="No space"):
+        execute_all(steps_of(CATALOG, ["leakage_audit"]), plan(built_in.data, Request()))
+
+
+def test_the_evidence_behind_reused_results_is_all_that_a_history_holds():
+    steps = [step for step in steps_of(CATALOG, HISTORY_INPUTS) if step.name in HISTORY_INPUTS]
+    derived = {*DETECTED_TABLES, WATCHED_COUNTRIES}
+    assert {table for step in steps for table in step.tables} - derived == {*EVIDENCE_TABLES} - {REVIEWS}
 
 
 @pytest.mark.parametrize(

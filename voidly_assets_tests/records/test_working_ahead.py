@@ -83,16 +83,16 @@ def test_while_it_waits_this_process_builds_another_step_and_keeps_its_fault_for
 ):
     run, tried = scratch_run(tmp_path), tmp_path / "tried"
     monkeypatch.setattr(second_process, "COMMAND", [sys.executable, "-c", HOLDS_ITS_STEP_UNTIL, str(tried)])
-    long = step("gate", name="long", doc="x", seconds=9)(lambda run: None)
+    long = step("gate", name="long", doc="x", typical_seconds=9)(lambda run: None)
 
     def fail(run):
         tried.touch()
         raise ZeroDivisionError
 
-    faulty = replace(long, name="faulty", compute=fail, seconds=1)
+    faulty = replace(long, name="faulty", compute=fail, typical_seconds=1)
     with working_ahead(run, [faulty, long]) as work:
         with work.changed:
-            work.changed.wait_for(lambda: work.elsewhere == "long")
+            work.changed.wait_for(lambda: work.in_the_second == "long")
         assert work.execute(long, run)[1]["data_version"] and tried.exists()
         with pytest.raises(ZeroDivisionError):
             work.execute(faulty, run)
