@@ -11,6 +11,7 @@ def tune_for_the_pipeline() -> None:
     """Call it before NumPy is imported."""
     # The libraries are millions of objects, which by default are searched for cycles over and over.
     gc.set_threshold(100_000)
+    # And once more on the way out, for over a second.
     atexit.register(gc.freeze)
     # Idle threads would spin, on the core that another fit or step needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -20,7 +21,7 @@ def tune_for_the_pipeline() -> None:
 
 
 def release_unused() -> None:
-    """Arrow and the C library each keep what a step has freed, so their peaks would add up."""
+    """Arrow and the C library keep what a step has freed, which the other process could use."""
     import pyarrow as pa
 
     pa.default_memory_pool().release_unused()

@@ -19,7 +19,7 @@ from voidly_assets.tables.gate import DECISIONS
 
 GRACE = timedelta(hours=2)
 RETRIES, RETRY_SECONDS = 2, 3
-FIRST = 10_000
+TOP_PRIORITY = 10_000
 LASTING = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 
 
@@ -71,7 +71,7 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         required_resource_keys={"folder", "sources"},
         can_subset=True,
         # News must not wait for models, nor a long chain of work for a short one.
-        op_tags={"dagster/priority": round(10 * step.downstream_seconds) if step.ahead else FIRST},
+        op_tags={"dagster/priority": round(10 * step.downstream_seconds) if step.ahead else TOP_PRIORITY},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from voidly_assets.definitions.trials import run_as_trial

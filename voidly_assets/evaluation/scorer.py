@@ -197,11 +197,8 @@ def score_baselines(
 ) -> list[pd.DataFrame]:
     """One target's."""
     compared = {protocol: Comparison.of(predictions, protocol) for protocol in baselines[0].protocols}
-    return [
-        _table(
-            model,
-            [(protocol, "all", _point_figures(both, model.name)) for protocol, both in compared.items()],
-            0,
-        )
-        for model in baselines
-    ]
+    tables = []
+    for model in baselines:
+        cuts = [(protocol, "all", _point_figures(both, model.name)) for protocol, both in compared.items()]
+        tables.append(_table(model, cuts, 0))
+    return tables

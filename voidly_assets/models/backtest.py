@@ -157,11 +157,10 @@ def _run_folds(
     def thresholds_on(day: pd.Timestamp) -> Thresholds:
         if model.threshold == "half":
             return Thresholds()
-        past = (tested["protocol"] == folds.chooser) & tested["known_at"].between(
-            day - THRESHOLD_DAYS * DAY, day
-        )
+        is_known = tested["known_at"].between(day - THRESHOLD_DAYS * DAY, day)
+        past = select(tested, is_known & (tested["protocol"] == folds.chooser))
         usual = data.rows["y"].to_numpy()[known_on(data.rows, day)].mean()
-        return choose_thresholds(select(tested, past), model.threshold, usual)
+        return choose_thresholds(past, model.threshold, usual)
 
     thresholds = [thresholds_on(fold.day).of(select(data.rows["country"], fold.test)) for fold in folds.each]
     everywhere = np.zeros(len(tested), np.int8)

@@ -46,7 +46,7 @@ def _stratified_test_rows(y: np.ndarray, seed: int) -> np.ndarray:
 @dataclass(frozen=True)
 class Folds:
     rows: pd.DataFrame
-    """Labelled ones."""
+    """Those that have a label."""
     each: list[Fold]
     chooser: str
     """The protocol whose predictions choose the thresholds."""

@@ -32,6 +32,7 @@ RETRAIN = "Run the job weekly_benchmark, or `voidly run` without --select."
 
 
 _unpacked = lru_cache(maxsize=64)(unpack)
+"""So that fits can be opened before the step begins."""
 
 
 def _trained(run: Run, model: Model, fit: dict[str, Any]) -> TrainedModel:
