@@ -32,19 +32,24 @@ def _arrow_types() -> dict[str, pa.DataType]:
     }
 
 
+def _cast(values: pa.Array, declared: pa.DataType) -> pa.Array:
+    """Text is stored as codes, so a category's is never spelled out on the way."""
+    import pyarrow as pa
+
+    stored = pa.dictionary(pa.int32(), declared) if declared == pa.string() else declared
+    if values.null_count == len(values):
+        return pa.nulls(len(values), stored)
+    return (values if pa.types.is_dictionary(values.type) else values.cast(declared)).cast(stored)
+
+
 def _declared(table: Table, frame: pd.DataFrame) -> pa.Table:
     import pyarrow as pa
 
     types = {column.name: _arrow_types()[column.type] for column in table.columns}
-    if not len(frame):
-        return pa.schema(types).empty_table()
     columns = {}
-    for name in types | dict.fromkeys(frame.columns if table.wide else ()):
-        values = pa.array(frame[name], from_pandas=True)
-        declared = types.get(name, values.type)
-        columns[name] = (
-            values.cast(declared) if values.null_count < len(frame) else pa.nulls(len(frame), declared)
-        )
+    for name in types | dict.fromkeys(frame.columns if table.wide and len(frame) else ()):
+        values = pa.array(frame[name] if len(frame) else [], from_pandas=True)
+        columns[name] = _cast(values, types.get(name, values.type))
     return pa.table(columns)
 
 
@@ -92,6 +97,7 @@ def _write_relation(table: Table, rows: DuckDBPyRelation, path: Path) -> None:
 
 def departures(table: Table, path: Path) -> list[str]:
     """From the declared types, nulls and key."""
+    import numpy as np
     import pyarrow.parquet as pq
 
     footer = pq.read_metadata(path)
@@ -105,10 +111,12 @@ def departures(table: Table, path: Path) -> list[str]:
         return []
     required = [column.name for column in table.columns if not column.nullable]
     counts = [f"count({quoted(name)})" for name in required]
-    counts.append(f"count(DISTINCT hash({', '.join(map(quoted, table.key))}))" if table.key else "count(*)")
+    counts.append(f"list(hash({', '.join(map(quoted, table.key))}))" if table.key else "[0]")
     query = f"SELECT {', '.join(counts)} FROM read_parquet(?, hive_partitioning = false)"
-    *filled, distinct = connect().execute(query, [str(path)]).fetchall()[0]
-    found = [f"{table.name}.{name} has nulls" for name, n in zip(required, filled, strict=True) if n < total]
-    if distinct < total:
+    *filled, keys = (value for (value,) in connect().sql(query, params=[str(path)]).to_arrow_table().columns)
+    lacking = (name for name, count in zip(required, filled, strict=True) if count.as_py() < total)
+    found = [f"{table.name}.{name} has nulls" for name in lacking]
+    # Sorting takes a quarter of the time of DuckDB's DISTINCT.
+    if not np.diff(np.sort(keys.values)).all():
         found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
     return found
