@@ -115,6 +115,18 @@ def test_folds_tile_the_last_labelled_days_and_train_on_known_labels(days, folds
     assert set((splits["test_start"] - splits["train_end"]).dt.days) == {7}
 
 
+@pytest.mark.parametrize("days", [215, 700])
+def test_the_holdouts_warm_up_comes_just_before_it_and_moves_once_a_month(days):
+    rows, seen = questions.SPIKE_7DAY.labels(history({"NA": np.full(days + 30, 0.1)})), set()
+    for last in range(days, days + 30, 3):
+        splits = forward_splits(questions.SPIKE_7DAY, rows[rows["known_at"] < day(last)], Settings().backtest)
+        warm_up, holdout = splits[splits["protocol"] == "holdout"].itertuples()
+        assert 0 < (holdout.test_start - warm_up.test_end).days <= 30 < warm_up.test_rows
+        assert warm_up.train_rows >= 60
+        seen.add((warm_up.test_start, warm_up.test_end, warm_up.train_rows))
+    assert len(seen) <= 2
+
+
 def test_too_little_history_is_a_reason_to_skip():
     rows = questions.SPIKE_7DAY.labels(history({"NA": np.full(150, 0.1)}))
     with pytest.raises(Skipped, match="labels on 133 days"):

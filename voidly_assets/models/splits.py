@@ -39,6 +39,12 @@ def _with_warm_up(starts: list[pd.Timestamp], last: pd.Timestamp, training: int)
     return [starts[0] - min(length, training // 2 * DAY), *starts]
 
 
+def _holdout_warm_up(start: pd.Timestamp, earliest: pd.Timestamp, days: int) -> tuple[pd.Timestamp, ...]:
+    """It ends on a multiple of half its length, so it stays put for weeks while the holdout moves on."""
+    stop = start.floor(max(days // 2, 1) * DAY)
+    return max(stop, earliest) - days * DAY, stop
+
+
 def _edition_starts(labelled: pd.DataFrame, settings: BacktestSettings) -> list[pd.Timestamp]:
     """With the warm-up, where labels come about once a year: a refit between editions would learn nothing."""
     editions, last = pd.DatetimeIndex(labelled["known_at"].unique()).sort_values(), labelled["day"].max()
@@ -65,14 +71,18 @@ def forward_splits(target: Target, labels: pd.DataFrame, settings: BacktestSetti
             f"time for them to become known, and {holdout} to test on"
         )
     rolling = _rolling_starts(first, last, settings, min(settings.short_fold_days, holdout))
+    rolling = _edition_starts(labelled, settings) or _with_warm_up(rolling, last, training)
     plans = {
-        "holdout": _with_warm_up([holdout_start], last, training),
-        "rolling": _edition_starts(labelled, settings) or _with_warm_up(rolling, last, training),
+        "holdout": [
+            _holdout_warm_up(holdout_start, first, min(holdout, training // 2)),
+            (holdout_start, last + DAY),
+        ],
+        "rolling": list(pairwise([*rolling, last + DAY])),
     }
     folds, day, y = [], labelled["day"].to_numpy(), labelled["y"].to_numpy()
     is_current = labelled["superseded_at"].isna().to_numpy()
-    for protocol, starts in plans.items():
-        for fold, (start, stop) in enumerate(pairwise([*starts, last + DAY])):
+    for protocol, windows in plans.items():
+        for fold, (start, stop) in enumerate(windows):
             train = day[in_force(labelled, start)]
             test = y[is_current & (day >= start.to_datetime64()) & (day < stop.to_datetime64())]
             if len(train) and len(test):
