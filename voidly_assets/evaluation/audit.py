@@ -52,7 +52,9 @@ def _claims(subject: Subject, rows: pd.DataFrame, day: pd.Timestamp) -> pd.DataF
         return rows
     known = rows.loc[in_force(rows, day), [*KEY, "y", "outcome", "outcome_known_at"]]
     known["outcome"] = known["outcome"].where(known.pop("outcome_known_at") <= day)
-    return current(rows)[[*KEY, "calm", "known_y"]].merge(known, on=KEY, how="left")
+    claims = current(rows)[[*KEY, "calm", "known_y"]].merge(known, on=KEY, how="left")
+    # Whole numbers are read as floats only if some row lacks one, which must not change their digest.
+    return claims.astype({"y": float, "known_y": float})
 
 
 def _changes(subject: Subject, stored: pd.DataFrame, past: History) -> dict[str, bool]:
