@@ -124,7 +124,7 @@ class _Ranking:
     levels: np.ndarray
     """Each score that some positive has, highest first."""
     counts: "coo_array | csr_array"
-    """For each level in turn: its positives; the negatives down to it from the one before; those that tie."""
+    """Three blocks, by level: its positives; the negatives down to it from the one before; those that tie."""
 
     @classmethod
     def of(cls, y: np.ndarray, p: np.ndarray, cell: np.ndarray, cells: int, draws: int) -> "_Ranking":
@@ -133,15 +133,20 @@ class _Ranking:
         ranked = level < len(levels)
         level, cell, negative = level[ranked], cell[ranked], y[ranked] != 1
         tied = negative & (levels[level] == -p[ranked])
-        group = np.r_[3 * level + negative, 3 * level[tied] + 2]
+        group = np.r_[level + negative * len(levels), level[tied] + 2 * len(levels)]
         counts = _counts(group, 3 * len(levels), np.r_[cell, cell[tied]], cells)
         # Merging the rows of a cell pays only if there are draws.
         return cls(-levels, counts.tocsr() if draws > 1 else counts)
 
     def weighed(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """By level and draw: the weight of its positives, of the negatives at or above it, and of ties."""
-        totals = (self.counts @ weights).reshape(len(self.levels), 3, weights.shape[1])
-        return totals[:, 0].astype(float), totals[:, 1].cumsum(axis=0, dtype=float), totals[:, 2]
+        found, passed, ties = (self.counts @ weights).reshape(3, len(self.levels), weights.shape[1])
+        return found, _running(passed), ties
+
+
+def _running(weights: np.ndarray) -> np.ndarray:
+    """NumPy adds up narrow whole numbers twice as fast as floats."""
+    return weights.cumsum(axis=0, dtype=np.int32)
 
 
 def _batches(draws: Resample) -> list[slice]:
@@ -160,8 +165,8 @@ def ranking_scores(y: np.ndarray, p: np.ndarray, draws: Resample) -> dict[str, n
     for batch in _batches(draws):
         weights = (by_country[:, None, batch] * by_block[:, batch]).reshape(cells, -1)
         found, above, ties = ranking.weighed(weights)
-        caught = found.cumsum(axis=0)
-        misordered[batch] = _dot(found, above - ties / 2)
+        found, caught = found.astype(float), _running(found)
+        misordered[batch] = _dot(found, 2 * above - ties) / 2
         # Weights are whole numbers, so the floor of 1 touches only levels that no positive was drawn for.
         precise[batch] = _dot(found, caught / np.maximum(caught + above, 1))
     positives = draws.total(y)

@@ -11,7 +11,7 @@ import pandas as pd
 from voidly_assets.evaluation import metrics
 from voidly_assets.evaluation.alerts import alert_scorecard
 from voidly_assets.evaluation.metrics import Resample
-from voidly_assets.evaluation.scorecard import BASELINE_CUT
+from voidly_assets.evaluation.scorecard import BASELINE_CUT, Scorecard
 from voidly_assets.features.declaration import KEY
 from voidly_assets.models.baselines import SEES_THE_FUTURE, is_baseline
 from voidly_assets.models.declaration import Model
@@ -165,9 +165,20 @@ def score_model(
     labels: pd.DataFrame,
     settings: Settings,
     protocols: Collection[str] = (),
+    scored: Mapping[tuple[str, str], Scorecard] | None = None,
 ) -> pd.DataFrame:
-    """`predictions` holds the model's first, then the baselines' and any that it is a variant of."""
+    """`predictions` holds the model's first, then the baselines' and any that it is a variant of.
+
+    What `scored` says of a baseline stands, unless the model covers fewer of its rows.
+    """
     labels, cuts = current(labels).drop(columns=["y", "target"]), []
+
+    def of_baseline(name: str, both: Comparison, protocol: str) -> Figures:
+        card = (scored or {}).get((name, model.target.name))
+        if card and (figures := card[protocol]["all"])["n"] == len(both.y):
+            return {metric: np.array([value]) for metric, value in figures.items()}
+        return _point_figures(both, name)
+
     for protocol in protocols or model.protocols:
         if protocol == "shuffled":
             both = Comparison.of({model.name: predictions[model.name]}, protocol)
@@ -179,7 +190,7 @@ def score_model(
                 for cut in _cuts(model, both, labels, both.draws(settings), settings.gate.interval)
             ]
             cuts += [
-                (protocol, f"{BASELINE_CUT}{name}", _point_figures(both, name))
+                (protocol, f"{BASELINE_CUT}{name}", of_baseline(name, both, protocol))
                 for name in both.p
                 if is_baseline(name)
             ]

@@ -136,7 +136,7 @@ def baseline_predictions(
 ) -> dict[str, pd.DataFrame]:
     """Of one target's baselines, which have the same rows, and so the same folds."""
     first = baselines[0]
-    rows = assemble(first, labels, []).labelled.rows
+    rows = assemble(first, labels.astype({"country": "category"}), []).labelled.rows
     folds = Folds.of(first.target.name, rows, splits, first.protocols, seed)
     return {m.name: _run_folds(m, Dataset(rows, list(m.label_inputs)), folds).predictions for m in baselines}
 
@@ -172,7 +172,8 @@ def _run_folds(
     predictions = select(tested.assign(**columns)[PREDICTIONS.names], tested["fold"] != WARM_UP)
     latest = None
     if train_latest_on is not None:
-        typical = data.rows.loc[data.rows["covered"], data.features].astype(float).median().to_dict()
+        covered = select(data.inputs, data.rows["covered"])
+        typical = {name: float(covered[name].median()) for name in data.features}
         latest = TrainedModel(results[-1], data.features, thresholds_on(train_latest_on), typical)
     return Backtest(predictions.reset_index(drop=True), latest)
 

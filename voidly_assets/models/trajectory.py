@@ -45,8 +45,8 @@ class Trajectory(Learner):
 
     def spread(self, rows: pd.DataFrame, lead: int) -> np.ndarray:
         """One probability per refit and row."""
-        rows = rows.assign(lead=np.float32(lead))
-        return np.stack([refit.predict(rows) for refit in self.refits])
+        inputs = rows.assign(lead=np.float32(lead))[self.refits[0].features].to_numpy()
+        return np.stack([refit.booster.inplace_predict(inputs) for refit in self.refits], dtype=float)
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         return self.spread(rows, self.lead).mean(axis=0)

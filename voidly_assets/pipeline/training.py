@@ -110,7 +110,8 @@ def _train(run: Run, model: Model, cache: ResultCache) -> dict[str, float]:
         predictions = raise_to_floor(predictions, store.read(PREDICTIONS, model.at_least), ["protocol", *KEY])
     ready = scored_names(run)
     rivals = load_predictions(run, target, [name for name in _rivals(model) if name in ready])
-    scores = score_model(model, {model.name: predictions} | rivals, labels, run.settings)
+    baselines = scorecards(store.read(SCORES, baselines_part(target)))
+    scores = score_model(model, {model.name: predictions} | rivals, labels, run.settings, scored=baselines)
     assert result.latest is not None
     gain = pd.DataFrame(sorted(result.latest.learner.gain().items()), columns=["feature", "gain"])
     save_fit(fit_path(store.work, model.name, run.fingerprint), result.latest)

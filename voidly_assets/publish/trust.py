@@ -74,7 +74,8 @@ def track_records(store: Store) -> dict[str, Document]:
         own = [band | {"band": BANDS[band["band"]]} for band in by_model[model]]
         found[model] = {"bands": own, "warnings": None}
         if own and answers and target in WARNED_OF:
-            rows = session.execute("FROM settled WHERE model = ?", [model]).df()
+            query = "SELECT country, day::TIMESTAMP AS day, p, threshold, y FROM settled WHERE model = ?"
+            rows = session.sql(query, params=[model]).to_arrow_table().to_pandas()
             found[model]["warnings"] = _warnings(rows, target)
     return found
 
