@@ -36,7 +36,7 @@ class WorkAhead:
                 self._finish(other, try_to_build(other, self.run))
         with self._sharing_the_cores():
             result = execute(step, run)
-        self._finish(step, bool(lineage.versions(run.store, [step.name])[step.name]))
+        self._finish(step, lineage.is_built(run.store, step.name))
         return result
 
     def close(self) -> None:

@@ -37,6 +37,7 @@ alerting = partial(
     kinds=["python"],
     checks=[DELIVERED],
     outside=always,
+    main_process_only=True,
 )
 
 

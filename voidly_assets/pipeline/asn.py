@@ -120,6 +120,7 @@ def _graph(run: Run) -> Graph:
     settings=["asn"],
     tables=(ASN_PREDICTIONS,),
     kinds=TORCH,
+    main_process_only=True,
     typical_seconds=4,
     weekly=True,
 )
@@ -146,6 +147,7 @@ def asn_predictions(run: Run) -> Summary:
     publishes=(names.GNN,),
     kinds=("python",),
     checks=(GENUINE,),
+    main_process_only=True,
     weekly=True,
 )
 def asn_decision(run: Run) -> Summary:
@@ -180,6 +182,7 @@ def asn_decision(run: Run) -> Summary:
     settings=["asn"],
     tables=(ASN_SCORES,),
     kinds=TORCH,
+    main_process_only=True,
     typical_seconds=0.5,
     weekly=True,
 )

@@ -25,26 +25,34 @@ def execute(step: Step, run: Run) -> tuple[Summary, Build]:
 def is_worth_trying(step: Step, run: Run) -> bool:
     """Before its turn. Not if it is up to date, nor if that cannot be told."""
     try:
-        return (lineage.last_build(run.store, step.name) or {}).get("fingerprint") != lineage.fingerprint(
-            run, step
-        )
+        last = lineage.last_build(run.store, step.name) or {}
+        return not _stands(last, lineage.fingerprint(run, step), run)
     except Exception:
         return False
+
+
+def _stands(build: Build, fingerprint: str, run: Run) -> bool:
+    """It was made from the same. One that failed a check is tried again, once in each run."""
+    return build.get("fingerprint") == fingerprint and (
+        all(finding["passed"] for finding in build["summary"]["findings"].values())
+        or bool(run.run_id and build["run_id"] == run.run_id)
+    )
 
 
 def try_to_build(step: Step, run: Run) -> bool:
-    """Before its turn, which reports any fault. Says whether all went well."""
+    """Before its turn, which reports any fault. Says whether others can build on it."""
     try:
-        return _bring_up_to_date(step, run)[1]["fingerprint"] is not None
+        _bring_up_to_date(step, run)
     except Exception:
         return False
+    return lineage.is_built(run.store, step.name)
 
 
 def _bring_up_to_date(step: Step, run: Run) -> tuple[Summary, Build]:
     lineage.require_fresh_inputs(run, step)
     store, fingerprint = run.store, lineage.fingerprint(run, step)
     last = lineage.last_build(store, step.name) or {}
-    if last.get("fingerprint") == fingerprint and last["data_version"] == lineage.data_version(store, step):
+    if _stands(last, fingerprint, run) and last["data_version"] == lineage.data_version(store, step):
         kept = last["summary"]
         return Summary(**kept | {"findings": {n: Finding(**f) for n, f in kept["findings"].items()}}), last
 
@@ -74,8 +82,8 @@ def _bring_up_to_date(step: Step, run: Run) -> tuple[Summary, Build]:
         "settings": {group: lineage.settings_version(run, group) for group in step.settings},
         "run_id": run.run_id,
         "seconds": round(time.monotonic() - started, 2),
-        # Taken anew, with whatever the step added to the records. A failure is always tried again.
-        "fingerprint": None if failed else lineage.fingerprint(run, step),
+        # Taken anew, with whatever the step added to the records.
+        "fingerprint": lineage.fingerprint(run, step),
         "summary": asdict(summary),
     }
     if not any(check.blocking and check.name in failed for check in step.all_checks):

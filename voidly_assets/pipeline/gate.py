@@ -107,6 +107,7 @@ def _decision_step(models: Sequence[Model], all_loaded: bool) -> Step:
         parts=[target.name],
         typical_seconds=1,
         kinds=["python"],
+        main_process_only=True,
         weekly=True,
     )
     def decide(run: Run) -> Summary:

@@ -67,6 +67,10 @@ def versions(store: Store, assets: Iterable[str]) -> dict[str, str | None]:
     return {asset: (last_build(store, asset) or {}).get("data_version") for asset in assets}
 
 
+def is_built(store: Store, asset: str) -> bool:
+    return versions(store, [asset])[asset] is not None
+
+
 def settings_version(run: Run, group: str) -> str:
     return json_hash(group_values(run.settings, group))[:SHORT]
 

@@ -127,7 +127,7 @@ class Step:
     built_in: bool = False
     """No model file has a say in it, so an edit to one leaves it up to date."""
     main_process_only: bool = False
-    """It runs a user's code, whose output belongs in its own log."""
+    """It decides or alerts, runs a user's code, whose output belongs in its own log, or loads PyTorch."""
     typical_seconds: float = 0.1
     """Roughly how long it takes, so that long chains of work can be begun first."""
     preload: Callable[[Run], object] | None = None
@@ -145,7 +145,7 @@ class Step:
 
     @property
     def ahead(self) -> bool:
-        """Whether it may be built before its turn. Fetches, decisions and alerts all look `outside`."""
+        """Whether it may be built before its turn. What lies `outside` may have changed by then."""
         return not (self.main_process_only or self.outside)
 
     @property

@@ -11,10 +11,10 @@ import pytest
 from voidly_assets import second_process
 from voidly_assets.pipeline import lineage
 from voidly_assets.pipeline.ahead import WorkAhead
-from voidly_assets.pipeline.execution import execute_all
+from voidly_assets.pipeline.execution import execute, execute_all, try_to_build
 from voidly_assets.pipeline.graph import all_steps
 from voidly_assets.pipeline.runs import Request, plan
-from voidly_assets.pipeline.step import Step, step
+from voidly_assets.pipeline.step import Check, Finding, Step, Summary, step
 from voidly_assets.settings import Settings
 from voidly_assets.tables.alerts import ALERTS
 from voidly_assets.tables.gate import DECISIONS
@@ -98,9 +98,29 @@ def test_while_it_waits_this_process_builds_another_step_and_keeps_its_fault_for
             work.execute(faulty, run)
 
 
+def test_a_step_that_warns_is_built_once_in_each_run(tmp_path):
+    built = []
+
+    @step("gate", doc="x", checks=[Check("sound", "Never holds.")])
+    def warns(run):
+        built.append(run.run_id)
+        return Summary(findings={"sound": Finding(False, "why")})
+
+    for run in (scratch_run(tmp_path, run_id=run_id) for run_id in "ab"):
+        assert try_to_build(warns, run)
+        assert execute(warns, run)[0].findings == {"sound": Finding(False, "why")}
+    assert built == ["a", "b"]
+
+
+def test_nothing_is_built_ahead_on_a_step_that_failed_a_blocking_check(tmp_path):
+    declare = step("gate", name="blocks", doc="x", checks=[Check("sound", "Never holds.", blocking=True)])
+    blocks = declare(lambda run: Summary(findings={"sound": Finding(False)}))
+    assert not try_to_build(blocks, scratch_run(tmp_path, run_id="a"))
+
+
 def test_decisions_and_alerts_are_never_made_ahead(tmp_path):
     steps = [step for step in all_steps(Settings(), tmp_path) if {DECISIONS, ALERTS} & {*step.tables}]
-    assert steps and not [step.name for step in steps if step.ahead]
+    assert steps and not [step.name for step in steps if replace(step, outside=None).ahead]
 
 
 def test_the_second_process_ends_with_its_parent():
