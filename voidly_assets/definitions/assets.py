@@ -44,6 +44,14 @@ def _freshness(step: Step) -> dg.FreshnessPolicy | None:
     return dg.FreshnessPolicy.time_window(warn_window=period + GRACE, fail_window=2 * period + GRACE)
 
 
+def _priority(step: Step) -> int:
+    """News must not wait for models, nor a long chain of work for a short one."""
+    if step.ahead:
+        return round(10 * step.downstream_seconds)
+    is_quick = step.typical_seconds <= 1
+    return TOP_PRIORITY if is_quick else round(10 * (step.typical_seconds + step.downstream_seconds))
+
+
 def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
     shown = step.tables[0] if step.tables else None
     spec = dg.AssetSpec(
@@ -70,8 +78,7 @@ def to_asset(step: Step, code_version: str) -> dg.AssetsDefinition:
         ],
         required_resource_keys={"folder", "sources"},
         can_subset=True,
-        # News must not wait for models, nor a long chain of work for a short one.
-        op_tags={"dagster/priority": round(10 * step.downstream_seconds) if step.ahead else TOP_PRIORITY},
+        op_tags={"dagster/priority": _priority(step)},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from voidly_assets.definitions.trials import run_as_trial

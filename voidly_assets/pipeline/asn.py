@@ -121,7 +121,7 @@ def _graph(run: Run) -> Graph:
     tables=(ASN_PREDICTIONS,),
     kinds=TORCH,
     main_process_only=True,
-    typical_seconds=4,
+    typical_seconds=3,
     weekly=True,
 )
 def asn_predictions(run: Run) -> Summary:
