@@ -116,7 +116,7 @@ def departures(table: Table, path: Path) -> list[str]:
     *filled, keys = (value for (value,) in connect().sql(query, params=[str(path)]).to_arrow_table().columns)
     lacking = (name for name, count in zip(required, filled, strict=True) if count.as_py() < total)
     found = [f"{table.name}.{name} has nulls" for name in lacking]
-    # Sorting takes a quarter of the time of DuckDB's DISTINCT.
+    # Sorting takes under half the time of DuckDB's DISTINCT.
     if not np.diff(np.sort(keys.values)).all():
         found.append(f"{table.name} repeats a key ({', '.join(table.key)})")
     return found

@@ -145,7 +145,7 @@ class _Ranking:
 
 
 def _running(weights: np.ndarray) -> np.ndarray:
-    """NumPy adds up narrow whole numbers twice as fast as floats."""
+    """NumPy adds up narrow whole numbers faster than floats."""
     return weights.cumsum(axis=0, dtype=np.int32)
 
 
