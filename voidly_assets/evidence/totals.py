@@ -83,7 +83,8 @@ def series_days(evidence: DuckDBPyRelation, source: str, domains: Sequence[str])
         SELECT country, day, 'method', name, web.measured, least(coalesce(methods.blocked, 0), web.measured)
         FROM (FROM tests WHERE test = '{WEB}') AS web SEMI JOIN methods AS sliced USING (country, day)
         CROSS JOIN (SELECT unnest({list(METHODS)}) AS name) LEFT JOIN methods USING (country, day, name)
-        ORDER BY dimension, name, country, day"""
+        -- Any fixed order that keeps each series together will do, and hashes sort faster than text.
+        ORDER BY hash(dimension), hash(name, country), day"""
     return select(evidence, "evidence", query)
 
 

@@ -102,7 +102,7 @@ def test_slicings_are_counted_once(inbox):
     inbox.put("ooni/tests.csv", by("test_name", ("telegram", 20, 20)))
     assert inbox.totals() == [("IR", DAY, 100, 30)]
     inbox.build("series_day", "asn_day", "country_hour")
-    assert inbox.rows("series_day", "dimension, name, measured, blocked") == [
+    assert sorted(inbox.rows("series_day", "dimension, name, measured, blocked")) == [
         ("category", "GRP", 40, 0),
         ("category", "NEWS", 60, 30),
         ("test", "telegram", 20, 20),
@@ -140,7 +140,7 @@ def test_filtered_exports_are_no_country_total(inbox):
     assert inbox.totals() == []
     inbox.build("series_day", "asn_day")
     names = ["NEWS", "twitter.com", "www.bbc.com", "www.youtube.com"]
-    assert inbox.rows("series_day", "name, measured") == [(name, 10) for name in names]
+    assert sorted(inbox.rows("series_day", "name, measured")) == [(name, 10) for name in names]
     assert inbox.rows("asn_day", "asn, measured", "country = 'IR'") == [(7, 10)]
 
 
@@ -159,7 +159,7 @@ def test_all_tests_together_serve_only_a_country_without_web_connectivity(inbox)
 def test_methods_share_the_days_count_and_are_zero_filled(inbox):
     inbox.put(f"{WEB}/methods.csv", by("blocking_type", ("", 80, 0), ("dns", 15, 15), ("tcp_ip", 5, 5)))
     inbox.put(f"{WEB}/days.csv", days(("IR", "2022-03-01", 90, 9))).build("series_day")
-    assert inbox.rows("series_day", "day, name, measured, blocked", "dimension = 'method'") == [
+    assert sorted(inbox.rows("series_day", "day, name, measured, blocked", "dimension = 'method'")) == [
         (DAY, "dns", 100, 15),
         (DAY, "http-diff", 100, 0),
         (DAY, "http-failure", 100, 0),
