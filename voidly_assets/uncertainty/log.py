@@ -56,11 +56,13 @@ class ForecastLog:
         with self.store.journal.locked(), self._session(*tables) as session:
             session.execute(f"""
                 CREATE TEMP TABLE unlogged AS {self._unlogged(session, featured)};
+                -- A table, so that the planner sees how few they are and looks the labels up in them.
+                CREATE TEMP TABLE unanswered AS
+                FROM (SELECT {QUESTION} FROM forecasts UNION ALL SELECT {QUESTION} FROM unlogged)
+                ANTI JOIN outcomes USING ({QUESTION});
                 CREATE TEMP TABLE new_outcomes AS
                 SELECT {QUESTION}, y, known_at FROM labels JOIN definitions USING (target)
-                SEMI JOIN (SELECT {QUESTION} FROM forecasts UNION ALL SELECT {QUESTION} FROM unlogged)
-                    USING ({QUESTION})
-                ANTI JOIN outcomes USING ({QUESTION})
+                SEMI JOIN unanswered USING ({QUESTION})
                 WHERE hour = {END_OF_DAY} AND y IS NOT NULL AND known_at <= '{self.as_of}';
                 CREATE TEMP VIEW known AS FROM outcomes UNION ALL FROM new_outcomes""")
             new = _frame(
