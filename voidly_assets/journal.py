@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,7 @@ class Journal:
 
     def _parse(self, number: int, line: bytes) -> Commit:
         try:
-            commit: Commit = json.loads(line)
-            return {name: commit[name] for name in ("previous", "as_of", "recorded_at", "release", "files")}
+            return _commit_of(line)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.path}, line {number}, is damaged: restore it from a backup") from None
 
@@ -98,13 +98,14 @@ class Journal:
         lines, found = self._lines(), []
         for number, (line, before) in enumerate(zip(lines, [None, *lines], strict=False), 1):
             commit = self._parse(number, line)
-            if json.loads(line).get("hash") != _hash(json.dumps(commit).encode()):
+            if not _matches_its_hash(line):
                 found.append(f"{self.path}, line {number}, has been altered")
             elif commit["previous"] != (before and _hash(before)):
                 found.append(f"{self.path} has lost or changed what came before line {number}")
-        recorded = {self.records / name: sha256 for name, sha256 in self.files().items()}
         recorded = {
-            path: sha256 for path, sha256 in recorded.items() if "*" in folders or path.parent.name in folders
+            self.records / name: sha256
+            for name, sha256 in self.files().items()
+            if "*" in folders or name.partition("/")[0] in folders
         }
         present = {path for folder in folders for path in self.records.glob(f"{folder}/[!.]*")}
         strays = [f"{path} is not in the journal" for path in sorted(present - recorded.keys())]
@@ -114,6 +115,18 @@ class Journal:
             if not path.exists() or file_hash(path) != sha256
         ]
         return found + damaged + strays
+
+
+@cache
+def _commit_of(line: bytes) -> Commit:
+    """A run reads the journal some hundred times, and it gains 2,000 lines a year."""
+    commit = json.loads(line)
+    return {name: commit[name] for name in ("previous", "as_of", "recorded_at", "release", "files")}
+
+
+@cache
+def _matches_its_hash(line: bytes) -> bool:
+    return bool(json.loads(line).get("hash") == _hash(json.dumps(_commit_of(line)).encode()))
 
 
 def _hash(line: bytes) -> str:

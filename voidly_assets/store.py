@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from filelock import FileLock
 
+from voidly_assets.bundles import Bundles
 from voidly_assets.database import connect, quoted
 from voidly_assets.errors import InputError, Undeclared
 from voidly_assets.files import replacing
@@ -80,8 +81,15 @@ class Store:
                 )
             parts = parts if parts is not None else allowed and sorted(allowed)
         if parts is None:
-            return sorted(self.folder(table).glob("*.parquet"))
+            return sorted(self.folder(table).glob("*.parquet"), key=str)
         return [path for name in parts if (path := self.path(table, name)).exists()]
+
+    def bundles(self, table: Table) -> Bundles:
+        return Bundles(self.work / "cache" / "records" / table.name, self.journal)
+
+    def _files_to_query(self, table: Table, part: Parts = None) -> list[Path]:
+        files = self.files(table, part)
+        return self.bundles(table).instead_of(files) if table.record else files
 
     def write(self, table: Table, rows: Rows, part: str = WHOLE) -> None:
         """Replace one part of a table that is no record."""
@@ -129,7 +137,7 @@ class Store:
         self, table: Table, part: Parts = None, connection: duckdb.DuckDBPyConnection | None = None
     ) -> duckdb.DuckDBPyRelation:
         connection = connection or connect()
-        if not (files := self.files(table, part)):
+        if not (files := self._files_to_query(table, part)):
             return _no_rows(connection, table)
         with self._naming_damage(table):
             paths = [str(file) for file in files]
@@ -148,9 +156,8 @@ class Store:
             yield
         except (duckdb.InvalidInputException, duckdb.IOException, ValueError) as error:
             found = self.journal.problems([table.name]) if table.record else []
-            raise InputError(
-                "; ".join(found) or f"{self.folder(table)} is damaged, so delete it: {error}"
-            ) from None
+            rebuilt = self.bundles(table).folder if table.record else self.folder(table)
+            raise InputError("; ".join(found) or f"{rebuilt} is damaged, so delete it: {error}") from None
 
     def rows(self, table: Table, part: Parts = None) -> list[dict[str, Any]]:
         """For a small table that is no record: much quicker than a query."""
@@ -207,9 +214,8 @@ class Store:
         )
         if any(writes) or any(statement.type not in READING for statement in statements):
             raise InputError("a query can only read: redirect its output instead")
-        connection.execute(
-            "SET allowed_paths = ?", [[str(path) for table in tables for path in self.files(table)]]
-        )
+        paths = [path for table in tables for path in (*self.files(table), *self._files_to_query(table))]
+        connection.execute("SET allowed_paths = ?", [list(map(str, paths))])
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         return connection.execute(sql)
 

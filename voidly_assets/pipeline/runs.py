@@ -58,6 +58,7 @@ def locked_folder(data: Path, request: Request) -> Iterator[None]:
         settings, store = load_settings(data), Store(data, data)
         migrate(data)
         upkeep.sweep(store)
+        upkeep.bundle_records(store)
         if not (request.demo or request.inbox):
             restore_inbox(store)
         claim_folder(data, request.demo, request.inbox, request.live)
@@ -103,6 +104,7 @@ def _workspace(run: Run, day: date) -> Store:
     upkeep.sweep(trial)
     if not trial.journal.commits():
         copy_records([*paths, *official.files(RAW_FILE_CHANGES)], trial, day)
+    upkeep.bundle_records(trial)
     write_json(trial.work / "settings.json", settings)
     save_folder(trial.work, Folder(simulated=run.simulated, trial=True))
     return trial

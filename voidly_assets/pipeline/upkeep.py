@@ -11,6 +11,7 @@ from voidly_assets.models.fits import fit_path
 from voidly_assets.pipeline.lineage import RESULTS
 from voidly_assets.pipeline.step import Step
 from voidly_assets.store import Store
+from voidly_assets.tables import all_tables
 from voidly_assets.tables.declaration import Table
 from voidly_assets.tables.forecast import FITS_IN_USE
 
@@ -42,6 +43,11 @@ def drop_undeclared(store: Store, steps: Sequence[Step]) -> None:
     for path in store.work.glob(f"{RESULTS}/*"):
         if path.name not in names:
             shutil.rmtree(path)
+
+
+def bundle_records(store: Store) -> None:
+    for table in (table for table in all_tables() if table.record):
+        store.bundles(table).update(store.files(table))
 
 
 def prune(store: Store) -> None:
