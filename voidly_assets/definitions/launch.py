@@ -22,6 +22,7 @@ from voidly_assets.definitions.weeks import BENCHMARK_WEEK
 from voidly_assets.errors import InputError, UsageError
 from voidly_assets.files import write_text
 from voidly_assets.pipeline.runs import Request
+from voidly_assets.second_process import STARTED_EARLY
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ def launch(data: Path, selection: str | None, request: Request) -> Launched:
                 return _launched(
                     job.execute_in_process(config, instance=instance, raise_on_error=False, tags=tags)
                 )
+        if second := STARTED_EARLY.get():  # Before the settings said that a cluster does the work.
+            second.close()
         remote = dg.build_reconstructable_job(
             __name__,
             selected_job.__name__,
