@@ -9,8 +9,8 @@ from voidly_assets.pipeline.deciding import LEDGER
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.publish import names
-from voidly_assets.publish.decisions import publish_entries
-from voidly_assets.publish.folder import remove_others, skill_document
+from voidly_assets.publish.decisions import publish_entries, remove_unlisted
+from voidly_assets.publish.folder import skill_document
 from voidly_assets.publish.forecasts import forecasts_document
 from voidly_assets.publish.situation import situation_document
 from voidly_assets.tables.asn import ASN_SCORES
@@ -41,7 +41,7 @@ def api_documents(run: Run) -> Summary:
     publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
     publish(run, names.FORECASTS, today)
     publish(run, names.SITUATION, situation_document(store, run.settings, today["models"]))
-    remove_others(store.published / names.DECISION_FOLDER, {entry["decision_id"] for entry in index})
+    remove_unlisted(index, store)
     for scores in store.files(ASN_SCORES):
         with replacing(store.published / names.NETWORKS) as partial:
             shutil.copyfile(scores, partial)

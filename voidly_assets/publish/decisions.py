@@ -1,13 +1,34 @@
 """The ledger as published: an index, and a file for each entry."""
 
+import gzip
 import json
+from datetime import date, timedelta
+from pathlib import Path
 
-from voidly_assets.files import write_text
+from voidly_assets.files import replacing
 from voidly_assets.gate.explain import differences
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.publish import names
-from voidly_assets.publish.folder import read_if_published
+from voidly_assets.publish.folder import grouped, read_if_published
 from voidly_assets.sources import credits_for
+from voidly_assets.store import Store
+from voidly_assets.tables.gate import CHAMPION_CHANGES
+
+IN_VIEW = timedelta(weeks=13)
+
+
+def in_view(index: list[Entry], store: Store) -> set[str]:
+    """Each target's recent decisions, and all that changed a champion.
+
+    With its page, one takes 170 kB. So the rest have no page, and their files are compressed.
+    """
+    found = {
+        decision_id for (decision_id,) in store.relation(CHAMPION_CHANGES).project("decision_id").fetchall()
+    }
+    for own in grouped(index, "target").values():
+        since = date.fromisoformat(max(entry["as_of"] for entry in own)) - IN_VIEW
+        found.update(entry["decision_id"] for entry in own if entry["as_of"] >= str(since))
+    return found
 
 
 def _index(ledger: Ledger) -> list[Entry]:
@@ -32,13 +53,26 @@ def _in_full(ledger: Ledger, listed: Entry) -> Entry:
     }
 
 
+def _files_of(index: list[Entry], store: Store) -> list[Path]:
+    plain = in_view(index, store)
+    ids = (entry["decision_id"] for entry in index)
+    return [store.published / names.decision_file(own, compressed=own not in plain) for own in ids]
+
+
 def publish_entries(ledger: Ledger) -> list[Entry]:
     """Returns the index. An entry never changes, so it is rewritten only if a backfill lands before it."""
     published, index = ledger.store.published, _index(ledger)
     before = (read_if_published(published / names.DECISIONS) or {}).get("decisions", [])
     written = {(entry["decision_id"], entry["previous"]) for entry in before}
-    for entry in index:
-        path = published / names.decision_file(entry["decision_id"])
+    for entry, path in zip(index, _files_of(index, ledger.store), strict=True):
         if (entry["decision_id"], entry["previous"]) not in written or not path.exists():
-            write_text(path, json.dumps(_in_full(ledger, entry), allow_nan=False, separators=(",", ":")))
+            text = json.dumps(_in_full(ledger, entry), allow_nan=False, separators=(",", ":")).encode()
+            with replacing(path) as partial:
+                partial.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
     return index
+
+
+def remove_unlisted(index: list[Entry], store: Store) -> None:
+    """Call it once the index is published."""
+    for path in set(store.published.glob(f"{names.DECISION_FOLDER}/[!.]*")) - set(_files_of(index, store)):
+        path.unlink()

@@ -20,5 +20,5 @@ FRONT_PAGE = f"{REPORT}/index.html"
 BRIEFINGS = f"{REPORT}/briefings"
 
 
-def decision_file(decision_id: str) -> str:
-    return f"{DECISION_FOLDER}/{decision_id}.json"
+def decision_file(decision_id: str, compressed: bool = False) -> str:
+    return f"{DECISION_FOLDER}/{decision_id}.json{'.gz' * compressed}"

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import re
 from xml.etree import ElementTree
 
@@ -202,6 +203,8 @@ def test_a_backfill_rewrites_only_the_decision_that_now_follows_it(demo_copy):
 def test_an_old_decision_that_moved_no_champion_loses_its_page_but_not_its_record(demo_copy):
     (old,) = query(demo_copy, "FROM decisions WHERE challenger = 'forecast_v2_momentum'")["decision_id"]
     promotions = query(demo_copy, "FROM champion_changes")["decision_id"]
+    api, files = client(demo_copy), demo_copy / "published" / "decisions"
+    reply, plain = get(api, f"/v1/decisions/{old}"), (files / f"{old}.json").read_bytes()
     for target, challenger in query(demo_copy, "SELECT target, model FROM champion_changes").to_numpy():
         decide_again(demo_copy, target, challenger, "2026-04-09", promotes=False)
     new = decide_again(demo_copy, "incident_7day", "forecast_v2_momentum", "2026-04-09")
@@ -209,7 +212,10 @@ def test_an_old_decision_that_moved_no_champion_loses_its_page_but_not_its_recor
     assert not list(report(demo_copy).glob(f"decisions/{old}*")) and old in text(demo_copy, "decisions")
     assert f"Since decision {old}" in text(demo_copy, f"decisions/{new}")
     assert len(promotions) and all(page(demo_copy, f"decisions/{promotion}") for promotion in promotions)
-    assert get(client(demo_copy), f"/v1/decisions/{old}")["rules"] and broken_links(demo_copy) == []
+    assert get(api, f"/v1/decisions/{old}") == reply and broken_links(demo_copy) == []
+    (kept,) = files.glob(f"{old}*")
+    assert gzip.decompress(kept.read_bytes()) == plain
+    assert all((files / f"{own}.json").exists() for own in (new, *promotions))
 
 
 def test_a_lists_own_words_are_shown_and_stay_text(demo_copy):

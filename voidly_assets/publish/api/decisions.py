@@ -29,4 +29,5 @@ def decision(
     found = [known for known in listed if known.startswith(id.lower())]
     if len(found) != 1:
         raise HTTPException(404, f"{'several decisions match' if found else 'there is no decision'} {id!r}")
-    return published.read(names.decision_file(found[0]))
+    plain, compressed = names.decision_file(found[0]), names.decision_file(found[0], compressed=True)
+    return published.read_if_published(compressed) or published.read(plain)

@@ -1,12 +1,12 @@
 """Writing the report."""
 
-from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
 from voidly_assets.files import read_json, write_text
 from voidly_assets.publish import names
 from voidly_assets.publish.briefings import KEPT, briefing_days
+from voidly_assets.publish.decisions import in_view
 from voidly_assets.publish.folder import (
     Document,
     grouped,
@@ -25,27 +25,13 @@ from voidly_assets.store import Store
 from voidly_assets.tables.asn import ASN_SCORES
 from voidly_assets.tables.benchmark import BENCHMARK_HISTORY
 from voidly_assets.tables.evidence import COUNTRY_DAY
-from voidly_assets.tables.gate import CHAMPION_CHANGES
 from voidly_assets.tables.incidents import DETECTOR_SCORE
 
 TOP_NETWORKS, TOP_COUNTRIES = 25, 10
-PAGED = timedelta(weeks=13)
-"""How long a decision that moved no champion keeps its page, which with its CSV files takes 100 kB."""
 PAGES = (
     *("countries", "incidents", "watchlist", "briefings", "evidence"),
     *("decisions", "models", "benchmark", "uncertainty", "networks", "index"),
 )
-
-
-def _paged(decisions: list[Document], store: Store) -> set[str]:
-    """Each target's recent decisions, and all that changed a champion. The API serves the rest too."""
-    paged = {
-        decision_id for (decision_id,) in store.relation(CHAMPION_CHANGES).project("decision_id").fetchall()
-    }
-    for own in grouped(decisions, "target").values():
-        since = date.fromisoformat(max(entry["as_of"] for entry in own)) - PAGED
-        paged.update(entry["decision_id"] for entry in own if entry["as_of"] >= str(since))
-    return paged
 
 
 def _context(store: Store, settings: Settings) -> Document:
@@ -62,7 +48,7 @@ def _context(store: Store, settings: Settings) -> Document:
         "has_feed": not store.is_trial,
         "days": sorted({situation["as_of"], *briefing_days(published)}, reverse=True)[:KEPT],
         "decisions": (decisions := read_json(published / names.DECISIONS)["decisions"]),
-        "paged": _paged(decisions, store),
+        "paged": in_view(decisions, store),
         "skill": skill_document(published),
         "benchmark": read_if_published(published / names.BENCHMARK),
         "gnn": read_if_published(published / names.GNN),
