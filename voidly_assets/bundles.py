@@ -1,6 +1,5 @@
 """Copies of a record's files, many to a bundle. A record gains a file a day, and each takes time to open."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from voidly_assets.database import connect
-from voidly_assets.files import replacing
+from voidly_assets.files import json_hash, replacing
 from voidly_assets.journal import Journal
 
 FILES_IN_A_BUNDLE = 32
@@ -50,4 +49,4 @@ class Bundles:
         for end in range(FILES_IN_A_BUNDLE, len(recorded) + 1, FILES_IN_A_BUNDLE):
             own = recorded[end - FILES_IN_A_BUNDLE : end]
             stamps = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns) for file in own]
-            yield self.folder / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:32]}.parquet", own
+            yield self.folder / f"{json_hash(stamps)[:32]}.parquet", own

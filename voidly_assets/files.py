@@ -1,5 +1,6 @@
 """Writing files so that a reader, or a run after a crash, sees the old one or the new one."""
 
+import gzip
 import hashlib
 import json
 import math
@@ -40,7 +41,8 @@ def write_json(path: Path, document: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    content = path.read_bytes()
+    return json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
 
 
 def plain(value: Any) -> Any:

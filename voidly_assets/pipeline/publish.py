@@ -9,7 +9,7 @@ from voidly_assets.pipeline.deciding import LEDGER
 from voidly_assets.pipeline.sidecar import publish
 from voidly_assets.pipeline.step import Run, Step, Summary, step
 from voidly_assets.publish import names
-from voidly_assets.publish.decisions import publish_entries, remove_unlisted
+from voidly_assets.publish.decisions import publishing_entries
 from voidly_assets.publish.folder import skill_document
 from voidly_assets.publish.forecasts import forecasts_document
 from voidly_assets.publish.situation import situation_document
@@ -37,11 +37,10 @@ def api_documents(run: Run) -> Summary:
     """What the API serves beyond the sidecars: the three answers, forecasts, ledger and networks."""
     store = run.store
     today = forecasts_document(store, skill_document(store.published), run.settings.gate.few_positives)
-    index = publish_entries(Ledger(store))
-    publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
+    with publishing_entries(Ledger(store)) as index:
+        publish(run, names.DECISIONS, {"champions": today["champions"], "decisions": index})
     publish(run, names.FORECASTS, today)
     publish(run, names.SITUATION, situation_document(store, run.settings, today["models"]))
-    remove_unlisted(index, store)
     for scores in store.files(ASN_SCORES):
         with replacing(store.published / names.NETWORKS) as partial:
             shutil.copyfile(scores, partial)

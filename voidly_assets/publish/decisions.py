@@ -2,14 +2,15 @@
 
 import gzip
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
-from pathlib import Path
 
 from voidly_assets.files import replacing
 from voidly_assets.gate.explain import differences
 from voidly_assets.gate.ledger import Entry, Ledger
 from voidly_assets.publish import names
-from voidly_assets.publish.folder import grouped, read_if_published
+from voidly_assets.publish.folder import grouped, read_if_published, remove_others
 from voidly_assets.sources import credits_for
 from voidly_assets.store import Store
 from voidly_assets.tables.gate import CHAMPION_CHANGES
@@ -53,26 +54,23 @@ def _in_full(ledger: Ledger, listed: Entry) -> Entry:
     }
 
 
-def _files_of(index: list[Entry], store: Store) -> list[Path]:
-    plain = in_view(index, store)
-    ids = (entry["decision_id"] for entry in index)
-    return [store.published / names.decision_file(own, compressed=own not in plain) for own in ids]
+@contextmanager
+def publishing_entries(ledger: Ledger) -> Iterator[list[Entry]]:
+    """Gives the index to publish, and then removes the files that it no longer lists.
 
-
-def publish_entries(ledger: Ledger) -> list[Entry]:
-    """Returns the index. An entry never changes, so it is rewritten only if a backfill lands before it."""
+    An entry never changes, so it is rewritten only if a backfill lands before it.
+    """
     published, index = ledger.store.published, _index(ledger)
     before = (read_if_published(published / names.DECISIONS) or {}).get("decisions", [])
     written = {(entry["decision_id"], entry["previous"]) for entry in before}
-    for entry, path in zip(index, _files_of(index, ledger.store), strict=True):
-        if (entry["decision_id"], entry["previous"]) not in written or not path.exists():
+    uncompressed, kept = in_view(index, ledger.store), set()
+    for entry in index:
+        own = entry["decision_id"]
+        path = published / names.decision_file(own, compressed=own not in uncompressed)
+        kept.add(path.stem)
+        if (own, entry["previous"]) not in written or not path.exists():
             text = json.dumps(_in_full(ledger, entry), allow_nan=False, separators=(",", ":")).encode()
             with replacing(path) as partial:
                 partial.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
-    return index
-
-
-def remove_unlisted(index: list[Entry], store: Store) -> None:
-    """Call it once the index is published."""
-    for path in set(store.published.glob(f"{names.DECISION_FOLDER}/[!.]*")) - set(_files_of(index, store)):
-        path.unlink()
+    yield index
+    remove_others(published / names.DECISION_FOLDER, kept)

@@ -1,7 +1,5 @@
 """The published files, as requests see them."""
 
-import gzip
-import json
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +8,7 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
 
 from voidly_assets.countries import country_code, country_name
+from voidly_assets.files import read_json
 from voidly_assets.publish.downloads import as_csv
 from voidly_assets.publish.folder import Document
 
@@ -18,8 +17,7 @@ STAMP = ("as_of", "simulated", "credits")
 
 @lru_cache(maxsize=32)
 def _parsed(path: Path, *version: int) -> Document:
-    content = path.read_bytes()
-    document: Document = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
+    document: Document = read_json(path)
     return document
 
 
