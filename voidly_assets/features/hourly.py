@@ -35,12 +35,12 @@ def read_hours(history: History) -> Hours:
     hours = pd.date_range(seen["hour"].min().normalize(), last, freq="h", unit="us", name="hour")
     countries = sorted(seen["country"].unique())
     measured, blocked = (to_grid(counts, n, hours, countries, "hour") for n in ("measured", "blocked"))
-    usual = (blocked.rolling(WEEK, min_periods=24).sum() / trailing(measured, WEEK).sum()).shift(1)
+    usual = (trailing(blocked, WEEK, least=24).sum() / trailing(measured, WEEK).sum()).shift(1)
     rise = (blocked / measured).where(measured >= rule.series_min_measurements) - usual
     drop = shaped(np.nan, rise)
     for _, rows in signals.groupby("signal"):
         level = to_grid(rows, "value", hours, countries, "hour")
-        median = level.rolling(WEEK, min_periods=24).median().shift(1)
+        median = trailing(level, WEEK, least=24).median().shift(1)
         drop = np.fmax(drop, 1 - level / median.where(median > 0))
     disrupted = (rise >= rule.hourly_rise) | (drop >= rule.hourly_signal_drop)
     return Hours(measured, rise, drop, disrupted.astype(float).where(rise.notna() | drop.notna()))

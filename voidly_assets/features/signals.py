@@ -10,6 +10,7 @@ from voidly_assets.errors import Skipped
 from voidly_assets.evidence.signals import as_published
 from voidly_assets.features.declaration import FeatureSet
 from voidly_assets.features.history import DAY, Grid, History, to_grid
+from voidly_assets.features.windows import trailing
 from voidly_assets.tables.evidence import SIGNALS
 
 MIN_HOLD_DAYS = 7
@@ -39,7 +40,7 @@ def known_values(history: History, name: str) -> Grid:
 def _features(name: str, history: History) -> dict[str, Grid]:
     # Like a logarithm for counts, but it also takes zeros and negative numbers.
     level = np.arcsinh(known_values(history, name))
-    past = level.shift(RECENT_DAYS).rolling(PAST_DAYS, min_periods=MIN_PAST_DAYS)
+    past = trailing(level.shift(RECENT_DAYS), PAST_DAYS, least=MIN_PAST_DAYS)
     rise = level - past.mean()
     rise = rise.sub(rise.median(axis=1).where(rise.count(axis=1) >= WORLD_COUNTRIES, 0), axis=0)
     # After a flat past, any change is the largest surge, and none is none.

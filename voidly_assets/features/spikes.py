@@ -31,7 +31,7 @@ class Spikes:
 @cached_per_history
 def find_spikes(history: History) -> Spikes:
     rule, rate = history.settings.targets, history.rate
-    before = rate.shift(1).rolling(rule.spike_window_days, min_periods=rule.spike_window_days // 2)
+    before = trailing(rate.shift(1), rule.spike_window_days, least=rule.spike_window_days // 2)
     mean, std = before.mean(), before.std()
     margin = (rule.spike_deviations * std).clip(lower=rule.spike_min_rise)
     return Spikes(mean, std, margin, (rate - mean) / margin)

@@ -7,14 +7,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from voidly_assets.features.history import Grid
+from voidly_assets.features.trailing import Trailing
 
 FAR = 730
 """Stands for "never" in a count of days."""
 
 
-def trailing(grid: Grid, steps: int) -> pd.api.typing.Rolling:
-    """The window that ends with each row, of whatever is known in it."""
-    return grid.rolling(steps, min_periods=1)
+def trailing(grid: Grid, steps: int, least: int = 1) -> Trailing:
+    """The window that ends with each row, of whatever is known in it. With fewer than `least`, NaN."""
+    return Trailing(grid, steps, least)
 
 
 def shaped(values: ArrayLike, like: Grid) -> Grid:

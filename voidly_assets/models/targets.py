@@ -98,12 +98,14 @@ class Target:
             }
         )
         rows = rows.assign(
-            target=self.name,
+            target=pd.Categorical.from_codes(np.zeros(len(rows), np.int8), [self.name]),
+            calm=rows["calm"].astype(bool),
+            hard=rows["hard"].astype(bool),
             known_at=known_at,
             outcome_known_at=rows["day"] + pd.to_timedelta(rows["outcome_wait"], unit="D").dt.as_unit("us"),
             superseded_at=np.datetime64("NaT", "us"),
-        ).astype({"calm": bool, "hard": bool})
-        rows = pd.concat([rows, *(rows.loc[old.index].assign(**old) for old in superseded)])
+        )
+        rows = pd.concat([rows, *(rows.loc[old.index].assign(**old) for old in superseded if len(old))])
         return rows.loc[rows["asked"] == 1, SUPERSEDED_LABELS.names].reset_index(drop=True)
 
     def among(self, name: str, countries: frozenset[str]) -> "Target":
@@ -161,4 +163,4 @@ def _among(target: Target, name: str, countries: frozenset[str], history: Histor
 
 def any_ahead(event: Grid, steps: int) -> Grid:
     """The largest value in the next `steps` rows; NaN unless most of them could be judged."""
-    return event.rolling(steps, min_periods=steps // 2 + 1).max().shift(-steps)
+    return trailing(event, steps, least=steps // 2 + 1).max().shift(-steps)
