@@ -95,8 +95,6 @@ class Store:
         """Replace one part of a table that is no record."""
         assert not table.record, "records are only ever added to"
         write_rows(table, rows, self.path(table, part))
-        if table.wide:
-            self.write_all_columns(table)
 
     def write_all_columns(self, table: Table) -> None:
         """pandas takes a folder's columns from its first file, so that is an empty one with them all."""

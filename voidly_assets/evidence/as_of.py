@@ -24,7 +24,7 @@ def last_complete_day(rows: DuckDBPyRelation, source: str, share: float, limit: 
         if days := _days_most_countries_reach(judged, share):
             recent = days[-USUAL_VOLUME_DAYS - 1 :]
             within = judged.filter(f"day BETWEEN '{recent[0]}' AND '{recent[-1]}'")
-            counts = connect().from_arrow(current(within, recent[-1]).to_arrow_table())
+            counts = current(connect().from_arrow(within.to_arrow_table()), recent[-1])
             volumes = country_days(counts, 1).aggregate("day, sum(measured)")
             *earlier, last = [volume for _, volume in sorted(volumes.fetchall())] or [0]
             # Only the very last day can have been exported before it ended; a longer slump is news.

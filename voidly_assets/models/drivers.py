@@ -28,20 +28,19 @@ def drivers(trained: TrainedModel, rows: pd.DataFrame) -> list[str]:
     effects, method = trained.learner.shap_values(rows), "shap"
     if effects is None:
         effects, method = _effects_against_typical(trained, rows), "against_median"
+    largest = np.argsort(-np.abs(effects), kind="stable")[:, :MOST]
+    columns = (
+        np.array(trained.features)[largest].tolist(),
+        plain(np.take_along_axis(rows[trained.features].to_numpy(), largest, axis=1)),
+        plain(np.take_along_axis(effects, largest, axis=1)),
+    )
     return [
         json.dumps(
-            plain(
-                [
-                    {
-                        "feature": trained.features[i],
-                        "value": values[i],
-                        "effect": effect[i],
-                        "method": method,
-                    }
-                    for i in np.argsort(-np.abs(effect), kind="stable")[:MOST]
-                    if effect[i]
-                ]
-            )
+            [
+                {"feature": feature, "value": value, "effect": effect, "method": method}
+                for feature, value, effect in zip(*row, strict=True)
+                if effect != 0
+            ]
         )
-        for values, effect in zip(rows[trained.features].to_numpy(), effects, strict=True)
+        for row in zip(*columns, strict=True)
     ]

@@ -77,6 +77,7 @@ def _features_step(asset: str, sets: Sequence[FeatureSet], own: set[str]) -> Ste
             run.store.write(OMISSIONS, pd.DataFrame(omissions, columns=OMISSIONS.names), features.name)
             columns += len(rows.columns.difference(FEATURES.names))
             reasons += [reason for *_, reason in omissions]
+        run.store.write_all_columns(FEATURES)
         return Summary(metrics={"features": columns}, skipped=None if columns else reasons[0])
 
     return build
